@@ -1,0 +1,1 @@
+"""The reasoner's prompts and the instructions for agents."""

@@ -1,0 +1,1 @@
+"""Records and the rules about them: pure, with no I/O."""

@@ -1,0 +1,1 @@
+"""Changes to memory that the operations and the worker share."""

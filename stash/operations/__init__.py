@@ -1,0 +1,1 @@
+"""What callers can do: a module per family, and the one registry."""

@@ -1,0 +1,78 @@
+"""One call of an operation. The caller's scope is applied here and nowhere else."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Any
+
+from stash.domain import paths
+from stash.domain.access import Caller
+from stash.domain.errors import NotFoundError
+from stash.domain.records import Kind, Record
+from stash.runtime import Runtime
+from stash.store import namespaces, records
+from stash.store.changes import Actor, Change, changing
+
+_PATH_KEYS = ("namespace", "slug")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    runtime: Runtime
+    caller: Caller
+    operation: str
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.caller.name, self.operation)
+
+    def absolute(self, path: str) -> str:
+        return paths.join(self.caller.root, path)
+
+    def relative(self, path: str) -> str:
+        return paths.relative(self.caller.root, path)
+
+    def sees(self, path: str) -> bool:
+        return paths.contains(self.caller.root, path)
+
+    def as_seen(self, result: Any) -> Any:
+        """The result with each `namespace` and `slug` relative to the caller's root."""
+        if self.caller.root == paths.ROOT:
+            return result
+        if isinstance(result, list):
+            return [self.as_seen(item) for item in result]
+        if isinstance(result, dict):
+            return {
+                key: self.relative(value)
+                if key in _PATH_KEYS and isinstance(value, str)
+                else self.as_seen(value)
+                for key, value in result.items()
+            }
+        return result
+
+    async def covered(self, named: Sequence[str]) -> list[int]:
+        """The ids that a read of these namespaces covers."""
+        async with self.runtime.database.connect() as connection:
+            return await namespaces.covered(connection, [self.absolute(path) for path in named])
+
+    async def namespace_id(self, path: str) -> int:
+        """The namespace to write to, created if it is new."""
+        async with self.runtime.database.connect() as connection:
+            return await namespaces.ensure(connection, self.absolute(path))
+
+    async def find(self, record_id: int, *kinds: Kind, argument: str = "id") -> Record:
+        """A record that the caller may see. A foreign one is the same as none."""
+        async with self.runtime.database.connect() as connection:
+            record = await records.find(connection, record_id)
+        if record and self.sees(record.namespace) and (not kinds or record.kind in kinds):
+            return record
+        wanted = " or ".join(kinds).replace("_", " ") or "record"
+        raise NotFoundError(
+            f"{argument}: there is no {wanted} {record_id}. Take the id from a recall or a list."
+        )
+
+    def changing(
+        self, namespace_id: int, *, lock: bool = True
+    ) -> AbstractAsyncContextManager[Change]:
+        return changing(self.runtime.database, namespace_id, self.actor, lock=lock)

@@ -1,0 +1,65 @@
+"""The one definition of each operation, from which MCP, REST, the CLI and the client derive."""
+
+import inspect
+import pkgutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_type_hints
+
+import stash.operations
+from stash.domain.access import Scope
+from stash.operations.arguments import Arguments
+
+if TYPE_CHECKING:
+    from stash.operations.call import Call
+
+Handler = TypeVar("Handler", bound=Callable[["Call", Any], Awaitable[Any]])
+
+# `core` and `agents` are MCP tools; `people` is for REST, the CLI and the console alone.
+Audience = Literal["core", "agents", "people"]
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    name: str
+    description: str
+    scope: Scope
+    audience: Audience
+    destructive: bool
+    arguments: type[Arguments]
+    result: Any
+    handler: Callable[["Call", Any], Awaitable[Any]]
+
+
+_registered: dict[str, Operation] = {}
+
+
+def operation(
+    scope: Scope, *, audience: Audience = "agents", destructive: bool = False
+) -> Callable[[Handler], Handler]:
+    """Register `async def name(call, arguments)`. Its docstring is what callers read."""
+
+    def register(handler: Handler) -> Handler:
+        hints = get_type_hints(handler)
+        _registered[handler.__name__] = Operation(
+            name=handler.__name__,
+            description=" ".join((inspect.getdoc(handler) or "").split()),
+            scope=scope,
+            audience=audience,
+            destructive=destructive,
+            arguments=hints["arguments"],
+            result=hints["return"],
+            handler=handler,
+        )
+        return handler
+
+    return register
+
+
+@cache
+def operations() -> dict[str, Operation]:
+    for module in pkgutil.iter_modules(stash.operations.__path__):
+        import_module(f"{stash.operations.__name__}.{module.name}")
+    return dict(sorted(_registered.items()))

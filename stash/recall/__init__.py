@@ -1,0 +1,1 @@
+"""Indexing, candidates, ranking and packing."""

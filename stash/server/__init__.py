@@ -1,0 +1,1 @@
+"""MCP, REST, probes, metrics and the console."""

@@ -1,0 +1,1 @@
+"""PostgreSQL access, a module per kind of record."""

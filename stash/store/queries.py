@@ -1,0 +1,55 @@
+"""The named statements in `sql/queries`, run on one connection."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import aiosql
+import asyncpg
+
+Row = dict[str, Any]
+
+
+class Statement(NamedTuple):
+    sql: str
+    parameters: list[str]
+
+
+@cache
+def _parsed(file: str) -> Any:
+    text = (files("stash.sql") / "queries" / f"{file}.sql").read_text("utf-8")
+    return aiosql.from_str(text, "asyncpg", attribute=None, mandatory_parameters=False)
+
+
+@cache
+def statement(query: str) -> Statement:
+    """`records.find` is the statement named `find` in `records.sql`."""
+    file, name = query.split(".")
+    queries = _parsed(file)
+    return Statement(getattr(queries, name).sql, queries.driver_adapter.var_sorted[name])
+
+
+def bind(query: str, values: dict[str, Any]) -> tuple[Any, ...]:
+    """The statement's text, then its arguments in order."""
+    sql, parameters = statement(query)
+    return sql, *(values[name] for name in parameters)
+
+
+class Connection:
+    def __init__(self, raw: "asyncpg.pool.PoolConnectionProxy[asyncpg.Record]") -> None:
+        self.raw = raw
+
+    async def rows(self, query: str, /, **values: Any) -> list[Any]:
+        """Each row as a dict. The caller's annotation says which keys it has."""
+        return [dict(row) for row in await self.raw.fetch(*bind(query, values))]
+
+    async def row(self, query: str, /, **values: Any) -> Any:
+        """The first row as a dict, or None."""
+        row = await self.raw.fetchrow(*bind(query, values))
+        return None if row is None else dict(row)
+
+    async def value(self, query: str, /, **values: Any) -> Any:
+        return await self.raw.fetchval(*bind(query, values))
+
+    async def run(self, query: str, /, **values: Any) -> None:
+        await self.raw.execute(*bind(query, values))
