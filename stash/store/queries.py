@@ -1,5 +1,6 @@
 """The named statements in `sql/queries`, run on one connection."""
 
+import logging
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -8,6 +9,9 @@ import aiosql
 import asyncpg
 
 Row = dict[str, Any]
+
+# It warns of statements without a result operator; here the `Connection` method decides that.
+logging.getLogger("aiosql").setLevel(logging.ERROR)
 
 
 class Statement(NamedTuple):
