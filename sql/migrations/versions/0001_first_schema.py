@@ -1,0 +1,12 @@
+"""The first schema."""
+
+from alembic import op
+
+from stash.store.migrations import run_folder
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    run_folder(op.get_bind(), revision)

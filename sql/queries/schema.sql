@@ -1,0 +1,10 @@
+-- name: revision
+SELECT version_num FROM stash.alembic_version;
+
+-- name: server
+SELECT
+    current_setting('server_version_num')::int / 10000 AS major,
+    current_setting('server_encoding') AS encoding,
+    (SELECT extversion FROM pg_extension WHERE extname = 'vector') AS pgvector,
+    (SELECT default_version FROM pg_available_extensions WHERE name = 'vector')
+        AS pgvector_available;

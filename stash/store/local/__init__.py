@@ -1,0 +1,1 @@
+"""Stash's own PostgreSQL, for when no DSN is set."""

@@ -1,0 +1,55 @@
+"""Brings a database to the newest revision, in one transaction. Runs as a child process."""
+
+from importlib.resources import files
+
+import psycopg
+import sqlalchemy
+from alembic import command
+from alembic.config import Config
+
+from stash.domain.errors import SetupError
+from stash.store.child import serve_parent
+
+_SCRIPTS = files("stash.sql") / "migrations"
+
+
+def upgrade(dsn: str) -> None:
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: psycopg.connect(dsn, prepare_threshold=None),
+        poolclass=sqlalchemy.NullPool,
+        use_native_hstore=False,
+    )
+    try:
+        with engine.begin() as connection:
+            configuration = Config(attributes={"connection": connection})
+            configuration.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
+            command.upgrade(configuration, "head")
+    except sqlalchemy.exc.DBAPIError as error:
+        raise SetupError(_explain(error.orig)) from None
+
+
+def run_script(connection: sqlalchemy.Connection, path: str) -> None:
+    script = _SCRIPTS.joinpath(path).read_text("utf-8")
+    connection.exec_driver_sql(script, execution_options={"no_parameters": True})
+
+
+def run_folder(connection: sqlalchemy.Connection, folder: str) -> None:
+    for name in sorted(file.name for file in (_SCRIPTS / folder).iterdir()):
+        if name.endswith(".sql"):
+            run_script(connection, f"{folder}/{name}")
+
+
+def _explain(error: BaseException | None) -> str:
+    cause = str(error).splitlines()[0]
+    if isinstance(error, psycopg.errors.InsufficientPrivilege):
+        return (
+            f"The role in STASH_POSTGRES_DSN may not set up the database ({cause}). Have an "
+            "administrator run `CREATE EXTENSION vector` and `CREATE SCHEMA stash AUTHORIZATION "
+            "that_role` in it."
+        )
+    return f"The database could not be migrated and is unchanged: {cause}."
+
+
+if __name__ == "__main__":
+    serve_parent(upgrade)
