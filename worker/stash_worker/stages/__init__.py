@@ -1,0 +1,1 @@
+"""The stages of consolidation, a module each."""
