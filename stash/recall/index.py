@@ -1,0 +1,219 @@
+"""Keeping records searchable: their passages, terms and vectors."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from asyncpg import BitString
+from pgvector import HalfVector
+
+from stash.domain.errors import UnavailableError
+from stash.domain.limits import KB
+from stash.domain.records import Kind
+from stash.providers.local_embedder import LocalEmbedder
+from stash.providers.onnx import Floats
+from stash.providers.remote_embedder import RemoteEmbedder, sketch
+from stash.recall.passages import Passage, split
+from stash.settings import Settings
+from stash.store.changes import Change
+from stash.store.database import Database
+from stash.store.queries import Connection
+
+# What a waiting caller's write embeds before it commits: a few seconds' worth.
+PROMPT_CHARACTERS = 256 * KB
+PROMPT_SECONDS = 3.0
+# Up to this much text shares the quick lane with queries.
+QUICK_CHARACTERS = 2 * KB
+PASSAGES_A_JOB = 8
+PASSAGES_A_STATEMENT = 500
+PASSAGES_A_STEP = 128
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A text, ready to be added to the index."""
+
+    passages: list[Passage]
+
+    @property
+    def vector(self) -> Floats | None:
+        """The local embedding of its opening. Never None when it was prepared patiently."""
+        return self.passages[0].vector
+
+
+class Similar(NamedTuple):
+    id: int
+    cosine: float
+
+
+class Index:
+    """Every passage gets the local model's vectors, and also a remote model's if one is set."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.database = database
+        self.local = LocalEmbedder(settings.cache)
+        model = settings.embedding_model
+        self.remote = RemoteEmbedder(settings, model) if model else None
+        self.space = self.remote.space if self.remote else ""
+
+    @property
+    def ready(self) -> bool:
+        return self.local.ready
+
+    async def load(self) -> None:
+        await asyncio.to_thread(self.local.load)
+
+    @staticmethod
+    def deferred(text: str) -> Prepared:
+        """Found by keyword at once, and embedded by `catch_up`. No model is involved."""
+        return Prepared(list(split(text)))
+
+    async def prepare(self, texts: Sequence[str], patient: bool = False) -> list[Prepared]:
+        """Embed texts, with no transaction open. What is left out is left for `catch_up`.
+
+        The remote model gets a few seconds. So does the local one, unless the caller is patient.
+        """
+        quick = sum(map(len, texts)) <= QUICK_CHARACTERS
+        prepared = (
+            [self.deferred(text) for text in texts]
+            if quick
+            else await asyncio.to_thread(list, map(self.deferred, texts))
+        )
+        passages = [passage for each in prepared for passage in each.passages]
+        if not patient:
+            sizes = accumulate(len(passage.text) for passage in passages)
+            passages = passages[: sum(size <= PROMPT_CHARACTERS for size in sizes)]
+        await self._embed_locally(passages, quick)
+        if self.remote and passages:
+            vectors = await self.remote.embed_within([p.text for p in passages], PROMPT_SECONDS)
+            for passage, vector in zip(passages, vectors, strict=False):
+                passage.remote_vector = vector
+        return prepared
+
+    async def add(self, change: Change, ids: Sequence[int], prepared: Sequence[Prepared]) -> None:
+        """Index stored records. An episode's row of `stash.episodes` must be there already."""
+        rows = [(id_, p) for id_, each in zip(ids, prepared, strict=True) for p in each.passages]
+        for at in range(0, len(rows), PASSAGES_A_STATEMENT):
+            record_ids, passages = zip(*rows[at : at + PASSAGES_A_STATEMENT], strict=True)
+            await change.run(
+                "index.add",
+                record_ids=record_ids,
+                lengths=[len(passage.text) for passage in passages],
+                asks=[passage.asks for passage in passages],
+                terms=[passage.terms for passage in passages],
+                **await self._vector_columns(passages),
+            )
+
+    async def remove(self, change: Change, ids: Sequence[int]) -> None:
+        if ids:
+            await change.run("index.remove", ids=ids)
+
+    async def backlog(self, namespace_ids: Sequence[int] | None = None) -> dict[int, int]:
+        """How many records wait for `catch_up`, for each namespace that has any."""
+        async with self.database.connect() as connection:
+            rows = await connection.rows(
+                "index.backlog", space=self.space, namespace_ids=namespace_ids
+            )
+        return {row["namespace_id"]: row["records"] for row in rows}
+
+    async def catch_up(self, namespace_id: int) -> int:
+        """Embed some passages that lack vectors, and return how many.
+
+        While the remote model is down this raises `UnavailableError`, once the local work is done.
+        """
+        async with self.database.connect() as connection:
+            rows = await connection.rows(
+                "index.unembedded",
+                namespace_id=namespace_id,
+                space=self.space,
+                limit=PASSAGES_A_STEP,
+            )
+        if not rows:
+            return 0
+        passages = [Passage(row["start"], row["text"], terms="") for row in rows]
+        lacking = [p for p, row in zip(passages, rows, strict=True) if row["lacks_local"]]
+        await self._embed_locally(lacking, quick=False)
+        if self.remote:
+            try:
+                vectors = await self.remote.embed([passage.text for passage in passages])
+            except UnavailableError:
+                if not lacking:
+                    raise
+            else:
+                for passage, vector in zip(passages, vectors, strict=True):
+                    passage.remote_vector = vector
+        columns = await self._vector_columns(passages)
+        async with self.database.connect() as connection:
+            filled: int = await connection.value(
+                "index.fill",
+                namespace_id=namespace_id,
+                record_ids=[row["record_id"] for row in rows],
+                texts=[passage.text for passage in passages],
+                **columns,
+            )
+        return filled
+
+    async def vectors(
+        self, connection: Connection, namespace_id: int, ids: Sequence[int]
+    ) -> dict[int, Floats]:
+        """The local embedding of each record's opening, for those that have one."""
+        rows = await connection.rows("index.embeddings", namespace_id=namespace_id, ids=ids)
+        return {row["record_id"]: row["embedding"].to_numpy().astype("float32") for row in rows}
+
+    async def similar(
+        self,
+        connection: Connection,
+        namespace_id: int,
+        ids: Sequence[int],
+        kind: Kind,
+        limit: int = 3,
+    ) -> dict[int, list[Similar]]:
+        """For each record, the nearest others of a kind and of any status, nearest first."""
+        found: dict[int, list[Similar]] = {record_id: [] for record_id in ids}
+        for row in await connection.rows(
+            "index.similar", namespace_id=namespace_id, ids=ids, kind=kind, limit=limit
+        ):
+            found[row["asked"]].append(Similar(row["id"], row["cosine"]))
+        return found
+
+    async def _embed_locally(self, passages: Sequence[Passage], quick: bool) -> None:
+        def embed(job: Sequence[Passage]) -> None:
+            for passage in job:
+                passage.take(self.local.encode(passage.text))
+
+        loop = asyncio.get_running_loop()
+        lane = self.local.quick if quick else self.local.bulk
+        jobs = (
+            passages[at : at + PASSAGES_A_JOB] for at in range(0, len(passages), PASSAGES_A_JOB)
+        )
+
+        # Jobs are queued as threads come free, so that large writes take turns.
+        async def work() -> None:
+            for job in jobs:
+                await loop.run_in_executor(lane, embed, job)
+
+        if quick:
+            await work()
+        else:
+            await asyncio.gather(*(work() for _ in range(self.local.threads)))
+
+    async def _vector_columns(self, passages: Sequence[Passage]) -> dict[str, object]:
+        remote = [passage.remote_vector for passage in passages]
+
+        def sketches() -> list[BitString | None]:
+            return [None if v is None else BitString.frombytes(sketch(v)) for v in remote]
+
+        return {
+            "starts": [passage.start for passage in passages],
+            "embeddings": [_half(passage.vector) for passage in passages],
+            "tokens": [passage.tokens for passage in passages],
+            "spaces": ["" if vector is None else self.space for vector in remote],
+            "remote_embeddings": [_half(vector) for vector in remote],
+            "remote_sketches": await asyncio.to_thread(sketches) if self.remote else sketches(),
+        }
+
+
+def _half(vector: Floats | None) -> HalfVector | None:
+    return None if vector is None else HalfVector(vector)
