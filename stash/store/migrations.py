@@ -6,9 +6,11 @@ import psycopg
 import sqlalchemy
 from alembic import command
 from alembic.config import Config
+from psycopg.conninfo import make_conninfo
 
 from stash.domain.errors import SetupError
 from stash.store.child import serve_parent
+from stash.store.dsn import writable
 
 _SCRIPTS = files("stash.sql") / "migrations"
 
@@ -16,7 +18,7 @@ _SCRIPTS = files("stash.sql") / "migrations"
 def upgrade(dsn: str) -> None:
     engine = sqlalchemy.create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(dsn, prepare_threshold=None),
+        creator=lambda: psycopg.connect(make_conninfo(**writable(dsn)), prepare_threshold=None),
         poolclass=sqlalchemy.NullPool,
         use_native_hstore=False,
     )

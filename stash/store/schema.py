@@ -39,11 +39,11 @@ async def needs_migration(connection: Connection) -> bool:
             f"The database has schema revision {revision}, newer than this Stash knows "
             f"({revisions()[-1]}). Nothing was changed: upgrade Stash."
         )
-    _check_server(**await connection.row("schema.server"))
+    check_server(**await connection.row("schema.server"))
     return revision != revisions()[-1]
 
 
-def _check_server(
+def check_server(
     *, major: int, encoding: str, pgvector: str | None, pgvector_available: str | None
 ) -> None:
     if major < OLDEST_POSTGRES:

@@ -1,16 +1,19 @@
 """From settings to a database with the current schema."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TypeVar
 
-import asyncpg
-
+from stash.domain.errors import SetupError
 from stash.settings import Settings
 from stash.store.child import run_in_child
+from stash.store.connector import CONNECTION_ERRORS, Connector, UnreachableError
 from stash.store.local.sharing import local_server
 from stash.store.queries import Connection
 from stash.store.schema import needs_migration
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -29,13 +32,29 @@ def database_server(settings: Settings) -> AbstractContextManager[str]:
 
 
 def migrate(dsn: str) -> None:
-    if asyncio.run(_needs_migration(dsn)):
+    if inspect_database(dsn, needs_migration):
         run_in_child("stash.store.migrations", dsn=dsn)
 
 
-async def _needs_migration(dsn: str) -> bool:
-    raw = await asyncpg.connect(dsn, statement_cache_size=0)
+def inspect_database(dsn: str, question: Callable[[Connection], Awaitable[T]]) -> T:
+    """Ask on a connection of its own, with any failure worded for the operator."""
+
+    async def ask() -> T:
+        session = await Connector(dsn).open()
+        try:
+            return await question(Connection(session.raw))
+        finally:
+            session.raw.terminate()
+
     try:
-        return await needs_migration(Connection(raw))  # type: ignore[arg-type]
-    finally:
-        await raw.close()
+        return asyncio.run(ask())
+    except UnreachableError as error:
+        raise SetupError(
+            f"Cannot connect to PostgreSQL ({error.cause}). Check that it is running and that "
+            "STASH_POSTGRES_DSN is right, or unset that to let Stash run its own PostgreSQL."
+        ) from None
+    except CONNECTION_ERRORS as error:
+        raise SetupError(
+            f"Cannot use the database ({error}). The role in STASH_POSTGRES_DSN must own the "
+            "schema `stash`, or be allowed to create it."
+        ) from None

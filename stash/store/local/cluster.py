@@ -10,22 +10,22 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from stash.domain.errors import SetupError
 from stash.store.local.locks import is_held, locked
 
 ROLE = "stash"
-SOCKET = ".s.PGSQL.5432"
+PORT = 5432  # It only names the socket.
 START_SECONDS = 300  # Replaying the log after a crash can take minutes.
 STOP_SECONDS = 3
 LOG_BYTES = 1_000_000
 
-_CONFIGURATION = """
+_CONFIGURATION = f"""
 # Stash's settings. Put your own in postgresql.auto.conf.
 cluster_name = 'stash'
 listen_addresses = ''
-port = 5432
+port = {PORT}
 unix_socket_directories = '.'
 max_connections = 200
 jit = off
@@ -37,6 +37,16 @@ log_min_error_statement = panic
 log_error_verbosity = terse
 log_checkpoints = off
 """
+
+
+class Status(NamedTuple):
+    pid: int
+    port: int
+    ready: bool
+
+
+def socket_path(folder: Path, port: int = PORT) -> Path:
+    return folder / f".s.PGSQL.{port}"
 
 
 class Cluster:
@@ -55,10 +65,10 @@ class Cluster:
     def start(self, socket_folder: Path) -> None:
         """Return once the server accepts connections, whichever process launched it."""
         if not self.data.exists():
-            self._create()
+            self.create()
         launched = False
         deadline = time.monotonic() + START_SECONDS
-        while not (self._status()[1] == "ready" and _listens(socket_folder / SOCKET)):
+        while not self._is_ready(socket_folder):
             if time.monotonic() > deadline or (launched and not self.is_running()):
                 raise self._failure("start")
             if not launched and not self.is_running():
@@ -68,22 +78,22 @@ class Cluster:
 
     def stop(self) -> None:
         """Ask for a clean shutdown. A slow one finishes by itself after this process has gone."""
-        pid, _ = self._status()
-        if pid and self.is_running():
+        if (status := self.status()) and self.is_running():
             with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGINT)
+                os.kill(status.pid, signal.SIGINT)
             deadline = time.monotonic() + STOP_SECONDS
             while self.is_running() and time.monotonic() < deadline:
                 time.sleep(0.01)
 
-    def _status(self) -> tuple[int | None, str | None]:
+    def status(self) -> Status | None:
+        """What the server last said of itself. It may have been killed since."""
         try:
             lines = (self.data / "postmaster.pid").read_bytes().splitlines()
-            return int(lines[0]), lines[7].decode().strip()
+            return Status(pid=int(lines[0]), port=int(lines[3]), ready=b"ready" in lines[7])
         except (FileNotFoundError, IndexError, ValueError):
-            return None, None
+            return None
 
-    def _create(self) -> None:
+    def create(self) -> None:
         """Build the data folder under another name, so that a kill leaves no half-made one."""
         draft = self.data.with_suffix(".new")
         with locked(self._alive) as alive:
@@ -102,10 +112,17 @@ class Cluster:
             os.fsync(configuration.fileno())
         draft.rename(self.data)
 
+    def _is_ready(self, socket_folder: Path) -> bool:
+        if not (status := self.status()) or not status.ready:
+            return False
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.settimeout(1)
+            return probe.connect_ex(str(socket_path(socket_folder, status.port))) == 0
+
     def _launch(self) -> None:
         # PostgreSQL would trust the process ids in these, which others may have by now.
-        for stale in ("postmaster.pid", f"{SOCKET}.lock"):
-            (self.data / stale).unlink(missing_ok=True)
+        for stale in (self.data / "postmaster.pid", *self.data.glob(".s.PGSQL.*.lock")):
+            stale.unlink(missing_ok=True)
         if self.log.exists() and self.log.stat().st_size > LOG_BYTES:
             self.log.replace(self.log.with_suffix(".log.1"))
         with locked(self._alive) as alive:
@@ -153,9 +170,3 @@ def _unprivileged_account() -> pwd.struct_passwd:
         with suppress(KeyError):
             return pwd.getpwnam(name)
     raise SetupError("PostgreSQL does not run as root. Add a user named stash: useradd -r stash")
-
-
-def _listens(path: Path) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        probe.settimeout(1)
-        return probe.connect_ex(str(path)) == 0

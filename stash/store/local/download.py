@@ -12,7 +12,7 @@ from stash.domain.errors import SetupError
 from stash.store.child import serve_parent
 
 # Needed only to compile or read about the packages.
-_UNUSED = ("include", "share/doc", "share/man", "share/info", "share/terminfo", "lib/terminfo")
+_UNUSED = ("include", "man", "sbin", "share/doc", "share/gtk-doc", "share/man", "share/terminfo")
 
 
 def download(prefix: str, major: str) -> None:

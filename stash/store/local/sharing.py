@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from stash.domain.errors import SetupError
 from stash.store.local.binaries import MAJOR_VERSION, installed_binaries
-from stash.store.local.cluster import ROLE, SOCKET, Cluster
+from stash.store.local.cluster import PORT, ROLE, Cluster, socket_path
 from stash.store.local.locks import is_held, locked
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def local_server(home: Path, cache: Path) -> Iterator[str]:
                 "STASH_CACHE must be folders that this user can write to, with free space."
             ) from None
         stack.enter_context(_watched(cluster, turn, socket_folder))
-        yield f"postgresql://{ROLE}@/postgres?host={quote(str(socket_folder))}&port=5432"
+        yield f"postgresql://{ROLE}@/postgres?host={quote(str(socket_folder))}&port={PORT}"
 
 
 def binaries_for(home: Path, cache: Path) -> Path:
@@ -62,7 +62,7 @@ def binaries_for(home: Path, cache: Path) -> Path:
 @contextmanager
 def _addressable(folder: Path) -> Iterator[Path]:
     """The folder, or a link to it if its path does not fit a socket address or a host list."""
-    if len(bytes(folder / SOCKET)) <= SOCKET_PATH_BYTES and "," not in str(folder):
+    if len(bytes(socket_path(folder))) <= SOCKET_PATH_BYTES and "," not in str(folder):
         yield folder
         return
     with tempfile.TemporaryDirectory(prefix="stash-", dir="/tmp") as short, ExitStack() as stack:
