@@ -14,7 +14,7 @@ SELECT ARRAY(SELECT stash.covered(:paths));
 -- name: describe
 UPDATE stash.namespaces
 SET name = coalesce(:name, name), description = coalesce(:description, description)
-WHERE id = :id;
+WHERE id = :namespace_id;
 
 -- name: page
 SELECT id, slug, name, description, created_at

@@ -15,9 +15,23 @@ WITH added AS (
 SELECT array_agg(id ORDER BY id) FROM added;
 
 -- name: cite
-INSERT INTO stash.sources (namespace_id, record_id, source_id, quote)
-SELECT :namespace_id, * FROM unnest(:record_ids::bigint[], :source_ids::bigint[], :quotes::text[])
-ON CONFLICT DO NOTHING;
+-- A record that needs all of its sources expires with the first of them.
+WITH cited AS (
+    INSERT INTO stash.sources (namespace_id, record_id, source_id, quote)
+    SELECT :namespace_id, *
+    FROM unnest(:record_ids::bigint[], :source_ids::bigint[], :quotes::text[])
+    ON CONFLICT DO NOTHING
+    RETURNING record_id, (
+        SELECT expires_at FROM stash.records WHERE namespace_id = :namespace_id AND id = source_id
+    )
+), earliest AS (
+    SELECT record_id, min(expires_at) AS expires_at
+    FROM cited WHERE expires_at IS NOT NULL GROUP BY record_id
+)
+UPDATE stash.records r SET expires_at = least(r.expires_at, earliest.expires_at)
+FROM earliest
+WHERE r.namespace_id = :namespace_id AND r.id = earliest.record_id
+  AND r.id = ANY (ARRAY(SELECT record_id FROM earliest)) AND r.kind NOT IN ('fact', 'claim');
 
 -- name: note
 INSERT INTO stash.history

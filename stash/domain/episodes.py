@@ -1,8 +1,11 @@
 """An episode on its way in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
+
+from stash.domain import limits
+from stash.domain.credentials import sanitise
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +31,15 @@ class NewEpisode:
     ref: str | None = None
     expires_at: datetime | None = None
     claims: Sequence[Claim] = ()
+
+
+def admit(episode: NewEpisode) -> NewEpisode:
+    """Hold an episode from a file to the limits, cleaning and masking that a call gets."""
+    limits.check_size("content", episode.content, limits.EPISODE_BYTES)
+    for name in ("speaker", "role", "session", "source", "ref"):
+        limits.check_size(name, getattr(episode, name) or "", limits.LABEL_BYTES)
+    for tag in episode.tags:
+        limits.check_size("tags", tag, limits.LABEL_BYTES)
+    claims = [Claim(**sanitise(asdict(claim))) for claim in episode.claims]
+    fields = sanitise({**asdict(episode), "tags": list(episode.tags), "claims": []})
+    return NewEpisode(**{**fields, "claims": claims})

@@ -20,7 +20,7 @@ def describe_size(size: int) -> str:
 
 
 def check_size(name: str, text: str, limit: int) -> None:
-    if len(text) > limit or len(text.encode()) > limit:
+    if len(text) > limit or len(text.encode(errors="replace")) > limit:
         raise TooLargeError(
             f"{name} is over the limit of {describe_size(limit)}: shorten it or send it in parts."
         )

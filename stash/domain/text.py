@@ -1,5 +1,6 @@
 """Text as it may be stored, and its size in a model's context."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 Json = TypeVar("Json")
@@ -14,16 +15,22 @@ def clean_text(text: str) -> str:
     return text.replace("\0", "")
 
 
+def map_strings(change: Callable[[str], str], value: Json) -> Json:
+    changed: Any = value
+    if isinstance(value, str):
+        changed = change(value)
+    elif isinstance(value, list):
+        changed = [map_strings(change, item) for item in value]
+    elif isinstance(value, dict):
+        changed = {
+            map_strings(change, key): map_strings(change, item) for key, item in value.items()
+        }
+    return cast(Json, changed)
+
+
 def clean(value: Json) -> Json:
     """Clean every string in decoded JSON, from a caller, a file or a model."""
-    cleaned: Any = value
-    if isinstance(value, str):
-        cleaned = clean_text(value)
-    elif isinstance(value, list):
-        cleaned = [clean(item) for item in value]
-    elif isinstance(value, dict):
-        cleaned = {clean(key): clean(item) for key, item in value.items()}
-    return cast(Json, cleaned)
+    return map_strings(clean_text, value)
 
 
 def count_tokens(text: str) -> int:

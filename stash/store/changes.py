@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stash.domain.records import NewRecord, Source
 from stash.store.database import Database
@@ -24,8 +24,17 @@ class Change:
     actor: Actor
 
     async def run(self, query: str, /, **values: object) -> None:
-        """Run a statement, giving it `namespace_id`, `actor` and `operation`."""
+        """As on the connection, with `namespace_id`, `actor` and `operation` given."""
         await self.connection.run(query, **self.context, **values)
+
+    async def rows(self, query: str, /, **values: object) -> list[Any]:
+        return await self.connection.rows(query, **self.context, **values)
+
+    async def row(self, query: str, /, **values: object) -> Any:
+        return await self.connection.row(query, **self.context, **values)
+
+    async def value(self, query: str, /, **values: object) -> Any:
+        return await self.connection.value(query, **self.context, **values)
 
     @property
     def context(self) -> dict[str, object]:
@@ -40,9 +49,8 @@ class Change:
         """Store records with their sources, and return their ids in order."""
         if not records:
             return []
-        ids: list[int] = await self.connection.value(
+        ids: list[int] = await self.value(
             "records.add",
-            **self.context,
             kinds=[record.kind for record in records],
             contents=[record.content for record in records],
             statuses=[record.status for record in records],

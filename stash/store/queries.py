@@ -40,7 +40,7 @@ def bind(query: str, values: dict[str, Any]) -> tuple[Any, ...]:
 
 
 class Connection:
-    def __init__(self, raw: "asyncpg.pool.PoolConnectionProxy[asyncpg.Record]") -> None:
+    def __init__(self, raw: "asyncpg.Connection[asyncpg.Record]") -> None:
         self.raw = raw
 
     async def rows(self, query: str, /, **values: Any) -> list[Any]:

@@ -47,8 +47,9 @@ CREATE INDEX records_by_id ON stash.records (id);
 CREATE INDEX records_by_time ON stash.records (namespace_id, kind, occurred_at, id);
 CREATE INDEX records_forgotten ON stash.records (namespace_id, forgotten_with)
     WHERE forgotten_at IS NOT NULL;
-CREATE INDEX records_expiring ON stash.records (namespace_id, expires_at)
-    WHERE expires_at IS NOT NULL AND forgotten_at IS NULL;
+CREATE INDEX records_to_erase ON stash.records (forgotten_at) WHERE forgotten_with = id;
+CREATE INDEX records_expiring ON stash.records (expires_at)
+    WHERE expires_at IS NOT NULL AND forgotten_at IS NULL AND kind = 'episode';
 
 -- Every read goes through this view, so nothing forgotten or past its expiry is shown.
 CREATE VIEW stash.live AS
@@ -64,13 +65,24 @@ CREATE TABLE stash.sources (
     namespace_id bigint NOT NULL,
     record_id bigint NOT NULL,
     source_id bigint NOT NULL,
+    -- The forgotten fact that took the quoted sentence out of the source. Until it is restored
+    -- the row supports nothing, and its quote is kept apart, where no read finds it.
+    withheld_for bigint,
     quote text,
+    withheld_quote text,
     PRIMARY KEY (namespace_id, record_id, source_id),
     FOREIGN KEY (namespace_id, record_id) REFERENCES stash.records ON DELETE CASCADE,
     FOREIGN KEY (namespace_id, source_id) REFERENCES stash.records ON DELETE CASCADE
 );
 
 CREATE INDEX sources_by_source ON stash.sources (namespace_id, source_id);
+
+-- The sources that support their record now.
+CREATE VIEW stash.live_sources AS
+SELECT s.namespace_id, s.record_id, s.source_id, s.quote
+FROM stash.sources s
+JOIN stash.live r ON (r.namespace_id, r.id) = (s.namespace_id, s.source_id)
+WHERE s.withheld_for IS NULL;
 
 -- Who changed what. It never holds content, so it outlives a purge as the audit log.
 CREATE TABLE stash.history (

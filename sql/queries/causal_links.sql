@@ -1,0 +1,37 @@
+-- name: add
+INSERT INTO stash.causal_links (namespace_id, id, cause_id, effect_id)
+SELECT :namespace_id, * FROM unnest(:ids::bigint[], :cause_ids::bigint[], :effect_ids::bigint[]);
+
+-- name: between
+SELECT link.*
+FROM unnest(:cause_ids::bigint[], :effect_ids::bigint[]) AS pair (cause_id, effect_id)
+CROSS JOIN LATERAL (
+    SELECT * FROM stash.live_causal_links
+    WHERE namespace_id = :namespace_id
+      AND cause_fact_id = pair.cause_id AND effect_fact_id = pair.effect_id
+    LIMIT 1
+) link;
+
+-- name: assert
+UPDATE stash.records SET origin = 'asserted', confidence = :confidence
+WHERE namespace_id = :namespace_id AND id = :id;
+
+-- name: page
+SELECT link.*
+FROM unnest(:namespace_ids::bigint[]) AS covered (id)
+CROSS JOIN LATERAL (
+    SELECT * FROM stash.live_causal_links WHERE namespace_id = covered.id
+    ORDER BY id DESC LIMIT :limit::bigint + :offset::bigint
+) link
+ORDER BY link.id DESC
+LIMIT :limit OFFSET :offset;
+
+-- name: from_causes
+SELECT * FROM stash.live_causal_links
+WHERE namespace_id = :namespace_id AND cause_fact_id = ANY (:fact_ids)
+ORDER BY id LIMIT :limit;
+
+-- name: to_effects
+SELECT * FROM stash.live_causal_links
+WHERE namespace_id = :namespace_id AND effect_fact_id = ANY (:fact_ids)
+ORDER BY id LIMIT :limit;
