@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import (
@@ -71,6 +72,7 @@ def text_within(limit: int) -> AfterValidator:
 
 AsString = WithJsonSchema({"type": "string"})
 CommaList = BeforeValidator(_comma_list)
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 JsonArray = BeforeValidator(_decoded_array)
 
 Content = Annotated[str, text_within(limits.EPISODE_BYTES)]
@@ -79,6 +81,10 @@ Note = Annotated[str, text_within(limits.NOTE_BYTES)]
 Label = Annotated[str, text_within(limits.LABEL_BYTES)]
 Labels = Annotated[list[Label], Field(max_length=100), CommaList, AsString]
 Id = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_not_boolean)]
+# Clients that must fill in every argument send 0 for none.
+OptionalId = Annotated[
+    Id | None, BeforeValidator(lambda value: None if value in (0, "0") else value)
+]
 Ids = Annotated[list[Id], Field(max_length=100), CommaList, AsString]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 Time = Annotated[datetime, BeforeValidator(_time), AsString]
@@ -101,9 +107,19 @@ class Arguments(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _drop_unset(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            return {name: value for name, value in given.items() if value not in (None, "", [])}
-        return given
+        if not isinstance(given, dict):
+            return given
+        required = _required(cls)
+        return {
+            name: value
+            for name, value in given.items()
+            if value not in (None, "", []) or (name in required and value == [])
+        }
+
+
+@cache
+def _required(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(name for name, field in model.model_fields.items() if field.is_required())
 
 
 class ById(Arguments):

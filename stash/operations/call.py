@@ -7,8 +7,9 @@ from typing import Any
 
 from stash.domain import paths
 from stash.domain.access import Caller
-from stash.domain.errors import NotFoundError
+from stash.domain.errors import InvalidInputError, NotFoundError
 from stash.domain.records import Kind, Record
+from stash.operations.arguments import InNamespace, InNamespaces
 from stash.runtime import Runtime
 from stash.store import namespaces, records
 from stash.store.changes import Actor, Change, changing
@@ -56,6 +57,26 @@ class Call:
         async with self.runtime.database.connect() as connection:
             return await namespaces.covered(connection, [self.absolute(path) for path in named])
 
+    async def page(self, query: str, arguments: InNamespaces) -> list[Any]:
+        """The rows of a statement that takes `namespace_ids` and the arguments by name."""
+        namespace_ids = await self.covered(arguments.namespaces)
+        async with self.runtime.database.connect() as connection:
+            return await connection.rows(query, namespace_ids=namespace_ids, **dict(arguments))
+
+    async def namespace_beside(self, arguments: InNamespace, records: Sequence[Record]) -> int:
+        """The namespace for a new record that rests on these: theirs, unless there are none."""
+        if not records:
+            return await self.namespace_id(arguments.namespace)
+        homes = {record.namespace for record in records}
+        named = self.absolute(arguments.namespace)
+        if len(homes) > 1 or not paths.contains(named, records[0].namespace):
+            shown = " and ".join(sorted(self.relative(home) for home in homes))
+            raise InvalidInputError(
+                f"namespace: the records named are in {shown}, and a record lives in the same "
+                "namespace as those it rests on. Name records of one namespace, and write to it."
+            )
+        return records[0].namespace_id
+
     async def namespace_id(self, path: str) -> int:
         """The namespace to write to, created if it is new."""
         async with self.runtime.database.connect() as connection:
@@ -71,6 +92,12 @@ class Call:
         raise NotFoundError(
             f"{argument}: there is no {wanted} {record_id}. Take the id from a recall or a list."
         )
+
+    async def still_there(self, change: Change, found: Sequence[Record]) -> None:
+        """Under the lock, refuse to build on a record that was forgotten since it was found."""
+        ids = {record.id for record in found}
+        if len(await records.load(change.connection, change.namespace_id, list(ids))) < len(ids):
+            raise NotFoundError("A record that this call names has just been forgotten.")
 
     def changing(
         self, namespace_id: int, *, lock: bool = True

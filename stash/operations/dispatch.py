@@ -1,0 +1,128 @@
+"""The path of every call, whichever interface it came through."""
+
+import asyncio
+import difflib
+import logging
+import time
+from typing import Any, NamedTuple
+
+from prometheus_client import Counter, Histogram
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from stash.domain.access import OWNER, Caller
+from stash.domain.credentials import MASK, mask
+from stash.domain.errors import ForbiddenError, InvalidInputError, NotFoundError, StashError
+from stash.domain.limits import KB
+from stash.domain.text import clean
+from stash.operations.arguments import Arguments
+from stash.operations.call import Call
+from stash.operations.registry import Operation, operations
+from stash.operations.result_limit import within_limit
+from stash.runtime import Runtime
+from stash.store import keys
+
+logger = logging.getLogger(__name__)
+
+_DURATION = Histogram(
+    "stash_operation_duration_seconds",
+    "Time to run an operation.",
+    ["operation"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 60),
+)
+_ERRORS = Counter(
+    "stash_operation_errors", "Operations that failed, by HTTP status.", ["operation", "status"]
+)
+_PROBLEMS_SHOWN = 5
+
+
+class Reply(NamedTuple):
+    result: Any
+    notices: list[str]
+
+
+def find_operation(name: str) -> Operation:
+    if operation := operations().get(name):
+        return operation
+    raise NotFoundError(f"There is no operation {name[:64]!r}.{_suggestion(name, operations())}")
+
+
+async def local_caller(runtime: Runtime) -> Caller:
+    """A process with the database at hand is its owner, unless STASH_API_KEY narrows that."""
+    if runtime.settings.api_key is None:
+        return OWNER
+    async with runtime.database.connect() as connection:
+        return await keys.authenticate(connection, runtime.settings.api_key.get_secret_value())
+
+
+async def invoke(runtime: Runtime, caller: Caller, name: str, given: Any) -> Reply:
+    """Run an operation. Whatever goes wrong comes out as a StashError that is safe to show."""
+    operation = find_operation(name)
+    started = time.perf_counter()
+    try:
+        return await _run(operation, Call(runtime, caller, name), given)
+    except StashError as error:
+        _ERRORS.labels(name, error.status).inc()
+        raise
+    except Exception as error:
+        _ERRORS.labels(name, StashError.status).inc()
+        logger.exception("%s failed", name)
+        raise StashError(f"{name} failed inside Stash. The server's log has the cause.") from error
+    finally:
+        _DURATION.labels(name).observe(time.perf_counter() - started)
+
+
+async def _run(operation: Operation, call: Call, given: Any) -> Reply:
+    if not call.caller.scope.covers(operation.scope):
+        raise ForbiddenError(
+            f"{operation.name} needs a key with the {operation.scope} scope; "
+            f"this one has {call.caller.scope}."
+        )
+    if not isinstance(given, dict):
+        raise InvalidInputError("The arguments must be a JSON object.")
+    if _is_small(given):
+        arguments = _read(operation, call, given)
+    else:
+        arguments = await asyncio.to_thread(_read, operation, call, given)
+    result = call.as_seen(await operation.handler(call, arguments))
+    return Reply(within_limit(result, call.notices), call.notices)
+
+
+def _is_small(given: dict[str, Any]) -> bool:
+    """Whether reading the arguments is too quick to hold up other callers."""
+    return "items" not in given and all(
+        len(value) < 16 * KB for value in given.values() if isinstance(value, str)
+    )
+
+
+def _read(operation: Operation, call: Call, given: dict[str, Any]) -> Arguments:
+    try:
+        given = clean(given)
+        # Validating first refuses oversized text before it is scanned for credentials.
+        arguments = operation.arguments.model_validate(given)
+        if (masked := mask(given)) == given:
+            return arguments
+        call.notices.append(f"A credential was masked as {MASK}.")
+        return operation.arguments.model_validate(masked)
+    except RecursionError:
+        raise InvalidInputError("The arguments are nested too deeply.") from None
+    except ValidationError as error:
+        problems = error.errors(include_url=False, include_input=False)[:_PROBLEMS_SHOWN]
+        raise InvalidInputError(" ".join(_describe(operation, p) for p in problems)) from None
+
+
+def _describe(operation: Operation, problem: ErrorDetails) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:64]}" for step in problem["loc"])
+    where = "".join(steps).removeprefix(".")
+    if problem["type"] == "missing":
+        return f"{where}: give a value; it is required."
+    if problem["type"] == "extra_forbidden":
+        known = operation.arguments.model_fields if len(problem["loc"]) == 1 else {}
+        return f"{where}: {operation.name} has no such argument.{_suggestion(where, known)}"
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{where}: {message}." if where else f"{message}."
+
+
+def _suggestion(name: str, known: dict[str, Any]) -> str:
+    close = difflib.get_close_matches(name[:64], known, n=1)
+    return f" Did you mean {close[0]}?" if close else ""

@@ -1,0 +1,127 @@
+"""Writing and listing episodes."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
+
+from stash.domain.access import Scope
+from stash.domain.episodes import Claim, NewEpisode
+from stash.domain.limits import BATCH_ITEMS
+from stash.knowledge.episodes import remember_episodes
+from stash.operations.arguments import (
+    Arguments,
+    Confidence,
+    Content,
+    EpisodeFilters,
+    InNamespace,
+    JsonArray,
+    Label,
+    Labels,
+    Page,
+    Time,
+)
+from stash.operations.call import Call
+from stash.operations.registry import operation
+from stash.store.episodes import Episode
+
+
+class ClaimedFact(Arguments):
+    entity: Label
+    """Who or what it is about, by name."""
+    property: Label
+    """Such as lives_in or port."""
+    value: Label
+    """As the content words it."""
+    exclusive: bool | None = None
+    """True if the property has one value at a time, false if it may have many."""
+    confidence: Confidence | None = None
+    """How sure the content is, from 0 to 1."""
+
+
+class Item(Arguments):
+    content: Content
+    """What to remember, in sentences that make sense on their own."""
+    occurred_at: Time | None = None
+    """When it happened, in ISO 8601. Default: now."""
+    speaker: Label | None = None
+    """Who said it; "I" in the content means them."""
+    role: Annotated[Label, AfterValidator(lambda role: role.strip().lower())] | None = None
+    """For captured text: user, assistant or tool. The last two never change a fact."""
+    session: Label | None = None
+    """The conversation or run that it belongs to."""
+    source: Label | None = None
+    """The program or document that it came from."""
+    tags: Labels | None = None
+    """Comma-separated tags."""
+    ref: Label | None = None
+    """Your own id for it, unique in the namespace. Makes a retry safe."""
+    expires_at: Time | None = None
+    """When to forget it, in ISO 8601."""
+    facts: Annotated[list[ClaimedFact], Field(max_length=100), JsonArray] | None = None
+    """Facts that the content states. Each is checked against it."""
+
+    def as_episode(self) -> NewEpisode:
+        return NewEpisode(
+            content=self.content,
+            occurred_at=self.occurred_at,
+            speaker=self.speaker,
+            role=self.role,
+            session=self.session,
+            source=self.source,
+            tags=self.tags or (),
+            ref=self.ref,
+            expires_at=self.expires_at,
+            claims=[Claim(**fact.model_dump()) for fact in self.facts or ()],
+        )
+
+
+class Remember(InNamespace, Item):
+    pass
+
+
+class RememberMany(InNamespace):
+    items: Annotated[list[Item], Field(max_length=BATCH_ITEMS), JsonArray]
+    """Up to 1,000 episodes, each with the fields of remember."""
+
+
+class ListEpisodes(EpisodeFilters, Page):
+    pass
+
+
+class Remembered(TypedDict):
+    id: int
+    message: str
+
+
+class RememberedMany(TypedDict):
+    ids: list[int]
+
+
+async def _store(call: Call, namespace: str, items: Sequence[Item]) -> list[int]:
+    episodes = [item.as_episode() for item in items]
+    namespace_id = await call.namespace_id(namespace)
+    return await remember_episodes(call.runtime, namespace_id, call.actor, episodes)
+
+
+@operation(Scope.WRITE, audience="core")
+async def remember(call: Call, arguments: Remember) -> Remembered:
+    """Store something worth knowing later: a decision, a preference, a fact, an outcome.
+
+    It is kept verbatim, with credentials masked, and can be recalled at once.
+    """
+    [episode_id] = await _store(call, arguments.namespace, [arguments])
+    return {"id": episode_id, "message": " ".join(["Remembered.", *call.notices])}
+
+
+@operation(Scope.WRITE)
+async def remember_many(call: Call, arguments: RememberMany) -> RememberedMany:
+    """Store up to 1,000 episodes at once: all of them, or none. Returns their ids in order."""
+    return {"ids": await _store(call, arguments.namespace, arguments.items)}
+
+
+@operation(Scope.READ)
+async def list_episodes(call: Call, arguments: ListEpisodes) -> list[Episode]:
+    """List episodes as they were stored, newest first."""
+    return await call.page("episodes.page", arguments)

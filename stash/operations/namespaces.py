@@ -1,0 +1,71 @@
+"""The namespace tree."""
+
+from typing_extensions import TypedDict
+
+from stash.domain.access import Scope
+from stash.operations.arguments import Arguments, Label, Note, Page, Path
+from stash.operations.call import Call
+from stash.operations.registry import operation
+from stash.store import namespaces
+from stash.store.namespaces import Namespace
+
+_SELF = {
+    "/self": "What the agent knows about itself",
+    "/self/capabilities": "What the agent does well",
+    "/self/limits": "What the agent cannot do, or gets wrong",
+    "/self/preferences": "How the agent works best",
+}
+
+
+class CreateNamespace(Arguments):
+    slug: Path
+    """A path such as /projects/larkspur."""
+    name: Label | None = None
+    """A name for people."""
+    description: Note | None = None
+    """What belongs here."""
+
+
+class Initialised(TypedDict):
+    ok: bool
+    namespaces_created: list[str]
+
+
+class CreatedNamespace(TypedDict):
+    id: int
+    slug: str
+
+
+async def _describe(call: Call, slug: str, name: str | None, description: str | None) -> int:
+    namespace_id = await call.namespace_id(slug)
+    async with call.changing(namespace_id, lock=False) as change:
+        await change.run("namespaces.describe", name=name, description=description)
+        await change.note([namespace_id], "described")
+    return namespace_id
+
+
+@operation(Scope.WRITE)
+async def init(call: Call, arguments: Arguments) -> Initialised:
+    """Create /self and its three children, where an agent keeps what it learns about itself.
+
+    Safe to repeat.
+    """
+    async with call.runtime.database.connect() as connection:
+        added = await namespaces.add_missing(connection, [call.absolute(slug) for slug in _SELF])
+    created = [slug for slug in _SELF if call.absolute(slug) in added]
+    for slug in created:
+        await _describe(call, slug, slug.rpartition("/")[2].title(), _SELF[slug])
+    return {"ok": True, "namespaces_created": created}
+
+
+@operation(Scope.WRITE)
+async def create_namespace(call: Call, arguments: CreateNamespace) -> CreatedNamespace:
+    """Create a namespace and its ancestors, or describe one. Any write creates its own anyway."""
+    namespace_id = await _describe(call, arguments.slug, arguments.name, arguments.description)
+    return {"id": namespace_id, "slug": call.absolute(arguments.slug)}
+
+
+@operation(Scope.READ)
+async def list_namespaces(call: Call, arguments: Page) -> list[Namespace]:
+    """List namespaces and their descendants, by slug."""
+    return await call.page("namespaces.page", arguments)

@@ -1,0 +1,7 @@
+"""Results that several families share."""
+
+from typing_extensions import TypedDict
+
+
+class Done(TypedDict):
+    ok: bool
