@@ -1,0 +1,3 @@
+from stash.cli.main import main
+
+main()

@@ -1,0 +1,44 @@
+"""What every command that opens the database does: settings, logs, the event loop and signals."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import uvloop
+
+from stash.home import load_environment
+from stash.logs import configure_logging
+from stash.runtime import Runtime, open_runtime
+from stash.settings import read_settings
+
+Result = TypeVar("Result")
+
+
+def run(work: Callable[[Runtime], Awaitable[Result]], *, service: bool = False) -> Result:
+    """A signal cancels the work and lets it clean up. For a service, that is a normal exit."""
+    load_environment()
+    settings = read_settings()
+    configure_logging(settings)
+    signals: list[int] = []
+
+    async def until_signalled() -> Result:
+        task = asyncio.current_task()
+        assert task is not None
+
+        def stop(number: int) -> None:
+            # A second cancellation would cut the clean-up short.
+            if not signals:
+                task.cancel()
+            signals.append(number)
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
+                asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        async with open_runtime(settings) as runtime:
+            return await work(runtime)
+
+    try:
+        return uvloop.run(until_signalled())
+    except asyncio.CancelledError:
+        raise SystemExit(0 if service else 128 + signals[0]) from None

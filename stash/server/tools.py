@@ -1,0 +1,83 @@
+"""The operations as MCP tools, for any transport."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from pydantic_core import to_json
+
+from stash import __version__
+from stash.domain.access import Caller, Scope
+from stash.domain.errors import NotFoundError, StashError
+from stash.operations.dispatch import invoke
+from stash.operations.registry import Operation, operations
+from stash.operations.schemas import arguments_schema
+from stash.runtime import Runtime
+
+Context = ServerRequestContext[Any, Any]
+
+
+def build_mcp_server(
+    runtime: Runtime, identify: Callable[[Context], Awaitable[Caller]]
+) -> Server[Any]:
+    audiences = ("core",) if runtime.settings.tools == "core" else ("core", "agents")
+    offered = {name: op for name, op in operations().items() if op.audience in audiences}
+
+    @cache
+    def tools() -> dict[str, types.Tool]:
+        return {name: _as_tool(operation) for name, operation in offered.items()}
+
+    async def list_tools(context: Context, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(tools().values()))
+
+    async def run(context: Context, name: str, given: dict[str, Any]) -> types.CallToolResult:
+        try:
+            caller = await identify(context)
+            if name not in offered:
+                raise NotFoundError(f"There is no tool {name[:64]!r}. List the tools again.")
+            reply = await invoke(runtime, caller, name, given)
+        except StashError as error:
+            return _result(str(error), is_error=True)
+        notice = [" ".join(reply.notices)] if reply.notices else []
+        return _result(to_json(reply.result).decode(), *notice)
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        # A vanishing client cancels every await here, even a rollback's, so the call runs apart.
+        return await asyncio.shield(run(context, params.name, params.arguments or {}))
+
+    server: Server[Any] = Server(
+        "stash",
+        version=__version__,
+        instructions=(files("stash.prompts") / "instructions.md").read_text("utf-8"),
+        get_tool_input_schema=lambda name: tools()[name].input_schema if name in offered else None,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    server.middleware.clear()  # Tracing, which costs time on each call and has no exporter here.
+    return server
+
+
+def _as_tool(operation: Operation) -> types.Tool:
+    return types.Tool(
+        name=operation.name,
+        description=operation.description,
+        input_schema=arguments_schema(operation),
+        annotations=types.ToolAnnotations(
+            read_only_hint=operation.scope is Scope.READ,
+            destructive_hint=operation.destructive,
+            open_world_hint=False,
+        ),
+    )
+
+
+def _result(*texts: str, is_error: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=text) for text in texts], is_error=is_error
+    )
