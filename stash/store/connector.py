@@ -34,7 +34,7 @@ class UnreachableError(UnavailableError):
 
 @dataclass(eq=False, slots=True)
 class Session:
-    raw: Any
+    raw: "asyncpg.Connection[asyncpg.Record]"
     server: Server
     pooled: bool
     read_only: bool
@@ -93,7 +93,7 @@ class Connector:
         return await self._open(server)
 
 
-async def connect(server: Server, *, prepares: bool) -> Any:
+async def connect(server: Server, *, prepares: bool) -> "asyncpg.Connection[asyncpg.Record]":
     """Named prepared statements save a round trip each, but do not survive a pooler."""
     return await asyncpg.connect(
         server.url,

@@ -84,7 +84,8 @@ def read_servers(dsn: str) -> list[Server]:
 def writable(dsn: str) -> dict[str, str]:
     """Parameters with which libpq itself finds the server that takes writes."""
     defaults = {"connect_timeout": str(CONNECT_SECONDS)}
-    return defaults | read_parameters(dsn) | {"target_session_attrs": "read-write"}
+    required = {"target_session_attrs": "read-write", "client_encoding": "UTF8"}
+    return defaults | read_parameters(dsn) | required
 
 
 def _security(parameters: dict[str, str]) -> dict[str, str]:

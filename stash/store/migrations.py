@@ -1,5 +1,6 @@
 """Brings a database to the newest revision, in one transaction. Runs as a child process."""
 
+from contextlib import AbstractContextManager
 from importlib.resources import files
 
 import psycopg
@@ -16,19 +17,27 @@ _SCRIPTS = files("stash.sql") / "migrations"
 
 
 def upgrade(dsn: str) -> None:
+    try:
+        with transaction(dsn) as connection:
+            upgrade_to(connection, "head")
+    except sqlalchemy.exc.DBAPIError as error:
+        raise SetupError(_explain(error.orig)) from None
+
+
+def transaction(dsn: str) -> AbstractContextManager[sqlalchemy.Connection]:
     engine = sqlalchemy.create_engine(
         "postgresql+psycopg://",
         creator=lambda: psycopg.connect(make_conninfo(**writable(dsn)), prepare_threshold=None),
         poolclass=sqlalchemy.NullPool,
         use_native_hstore=False,
     )
-    try:
-        with engine.begin() as connection:
-            configuration = Config(attributes={"connection": connection})
-            configuration.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
-            command.upgrade(configuration, "head")
-    except sqlalchemy.exc.DBAPIError as error:
-        raise SetupError(_explain(error.orig)) from None
+    return engine.begin()
+
+
+def upgrade_to(connection: sqlalchemy.Connection, revision: str) -> None:
+    configuration = Config(attributes={"connection": connection})
+    configuration.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
+    command.upgrade(configuration, revision)
 
 
 def run_script(connection: sqlalchemy.Connection, path: str) -> None:

@@ -14,8 +14,9 @@ from stash.home import cache_folder
 from stash.store.local.binaries import installed_binaries
 from stash.store.local.cluster import Cluster
 from stash.store.local.sharing import local_server
-from tests.support.infrastructure import eventually, signal_tree, unused_port
+from tests.support.infrastructure import signal_tree, unused_port
 from tests.support.postgres import execute
+from tests.support.processes import eventually
 
 JOIN = """
 import sys, pathlib

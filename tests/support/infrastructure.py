@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import pytest
 from stash.home import cache_folder
 from stash.store.local.binaries import installed_binaries
 from stash.store.local.cluster import Cluster
+from tests.support.processes import eventually
 
 
 def program(name):
@@ -30,14 +30,6 @@ def program(name):
 def unused_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"not true after {seconds} s"
-        time.sleep(0.05)
-    return result
 
 
 def listens(port):

@@ -24,7 +24,7 @@ WATCH_SECONDS = 1
 @contextmanager
 def local_server(home: Path, cache: Path) -> Iterator[str]:
     """Start or join the server under `home`, keep it running, and yield its DSN."""
-    folder = home.expanduser().absolute() / "postgres"
+    folder = data_folder(home).parent
     turn, users = folder / "turn.lock", folder / "users.lock"
 
     def stop_if_unused() -> None:
@@ -37,7 +37,7 @@ def local_server(home: Path, cache: Path) -> Iterator[str]:
         try:
             folder.parent.mkdir(0o700, parents=True, exist_ok=True)
             folder.mkdir(0o700, exist_ok=True)
-            cluster = Cluster(folder, binaries_for(home, cache))
+            cluster = Cluster(folder, _binaries(home, cache))
             socket_folder = stack.enter_context(_addressable(cluster.data))
             stack.callback(stop_if_unused)
             with locked(turn):
@@ -52,9 +52,13 @@ def local_server(home: Path, cache: Path) -> Iterator[str]:
         yield f"postgresql://{ROLE}@/postgres?host={quote(str(socket_folder))}&port={PORT}"
 
 
-def binaries_for(home: Path, cache: Path) -> Path:
+def data_folder(home: Path) -> Path:
+    return home.expanduser().absolute() / "postgres" / "data"
+
+
+def _binaries(home: Path, cache: Path) -> Path:
     """Data can only be read by the major version that wrote it."""
-    version = home.expanduser() / "postgres" / "data" / "PG_VERSION"
+    version = data_folder(home) / "PG_VERSION"
     major = version.read_text().strip() if version.exists() else MAJOR_VERSION
     return installed_binaries(cache.expanduser().absolute(), major)
 
