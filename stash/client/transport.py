@@ -69,6 +69,8 @@ class Transport:
         if not (key.isascii() and key.isprintable()):
             raise errors.InvalidInputError("The API key holds characters that no Stash key has.")
         self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        # Equal for two transports that see the same memories.
+        self.identity = (self.url, key)
         self._idle: deque[tuple[HTTPConnection, int, float]] = deque()
 
     def call(

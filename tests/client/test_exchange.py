@@ -1,0 +1,145 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stash.client.exchange import ChatCompletion, Message, Response
+from stash.client.ledger import Ledger, Recording
+from stash.client.turns import Turn, TurnReader
+from stash.domain import limits
+from tests.client import providers
+from tests.client.conversations import assistant, user
+
+APIS = [
+    (ChatCompletion, providers.chat_completion),
+    (Response, providers.response),
+    (Message, providers.message),
+]
+
+
+@pytest.mark.parametrize(("kind", "reply"), APIS)
+@given(size=st.integers(1, 400), streamed=st.booleans(), line_end=st.sampled_from([b"\n", b"\r\n"]))
+def test_a_reply_reads_the_same_however_its_bytes_are_split(kind, reply, size, streamed, line_end):
+    whole, events = reply("Grüße aus 東京 🦜", ("look_up", {"city": "Zürich"}))
+    body = providers.event_stream(events) if streamed else json.dumps(whole, indent=1).encode()
+    body = body.replace(b"\n", line_end)
+    exchange = kind({})
+    chunks = [*(body[start : start + size] for start in range(0, len(body), size)), None, None]
+    assert [turn for chunk in chunks for turn in exchange.feed(chunk)] == [
+        Turn("assistant", "Grüße aus 東京 🦜"),
+        Turn("assistant", 'Called look_up with {"city": "Zürich"}'),
+    ]
+
+
+@pytest.mark.parametrize(("kind", "reply"), APIS)
+def test_a_stream_that_breaks_off_gives_no_reply(kind, reply):
+    exchange = kind({})
+    events = reply("It is safe to delete, unless it is mounted.", None)[1][:6]
+    failure = [{"error": {"message": "Overloaded"}}, "[DONE]"]
+    assert exchange.feed(providers.event_stream(events + failure)) + exchange.feed(None) == []
+
+
+def test_only_what_was_said_is_read():
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        user([image, {"type": "text", "text": "<stash-memory>\n- old\n</stash-memory>\nWhat?"}]),
+        assistant([{"type": "thinking", "thinking": "Hmm."}, {"type": "text", "text": "A heron."}]),
+        user("Sure?"),
+        assistant("{"),
+    ]
+    assert ChatCompletion({"messages": messages}).turns == [
+        ("user", "What?"),
+        ("assistant", "A heron."),
+        ("user", "Sure?"),
+    ]
+
+
+def test_a_turn_over_the_episode_limit_is_stored_in_parts():
+    text = "é" * limits.EPISODE_BYTES
+    turns = TurnReader().read(user(text))
+    assert "".join(turn.text for turn in turns) == text
+    assert max(len(turn.text.encode()) for turn in turns) <= limits.EPISODE_BYTES
+
+
+def test_shortening_a_tool_result_leaves_no_half_of_a_credential():
+    output = "x " * 985 + "postgres://svc:FAKEpass123FAKEpass123@db.example/app" + " y" * 500
+    [turn] = TurnReader().read({"role": "tool", "content": output})
+    assert turn.text.endswith("…")
+    assert "FAKE" not in turn.text
+
+
+class Application:
+    """Talks to a model, and keeps what Stash would: one episode for each ref."""
+
+    def __init__(self):
+        self.ledger = Ledger()
+        self.episodes = {}
+
+    def exchange(self, messages, reply, kind=ChatCompletion, **fields):
+        exchange = kind({kind.history_field: messages, **fields})
+        recording = Recording(self.ledger, "/", exchange, "test", "session")
+        for item in recording.of_request() + recording.of_reply([Turn("assistant", reply)]):
+            self.episodes.setdefault(item["ref"], item["content"])
+
+    @property
+    def stored(self):
+        return list(self.episodes.values())
+
+
+exchanges = st.lists(
+    st.tuples(st.sampled_from(["yes", "no", "go on"]), st.sampled_from(["ok", "done"])), max_size=12
+)
+
+
+@given(exchanges, st.randoms())
+def test_a_whole_history_stores_each_turn_once_through_restarts_and_retries(said, random):
+    application, history = Application(), []
+    for question, answer in said:
+        history.append(user(question))
+        for _ in range(random.randint(1, 2)):
+            if random.random() < 0.3:
+                application.ledger = Ledger()
+            application.exchange(history, answer)
+        history.append(assistant(f" {answer}\n"))
+    assert application.stored == [text for pair in said for text in pair]
+
+
+@given(st.lists(st.sampled_from(["yes", "no"]), max_size=12), st.sampled_from([3, 4, 5, 8]))
+def test_a_sliding_window_stores_each_turn_once_even_when_words_repeat(questions, window):
+    application, history = Application(), []
+    for number, question in enumerate(questions):
+        history.append(user(question))
+        application.exchange(history[-window:], f"Step {number}.")
+        history.append(assistant(f"Step {number}."))
+    assert application.stored == [message["content"] for message in history]
+
+
+def test_a_sliding_window_doubles_nothing_when_every_call_is_a_new_process():
+    application, history = Application(), []
+    for number in range(6):
+        application.ledger = Ledger()
+        history.append(user(f"Question {number}"))
+        application.exchange(history[-3:], f"Answer {number}")
+        history.append(assistant(f"Answer {number}"))
+    assert application.stored == [message["content"] for message in history]
+
+
+def test_without_a_history_a_retry_is_one_turn_and_a_later_repeat_is_another():
+    application = Application()
+    for town in ("Ashby", "Ashby", "Dunmere", "Ashby"):
+        application.exchange([user(town)], "ok")
+    assert application.stored == ["Ashby", "ok", "Dunmere", "ok", "Ashby", "ok"]
+
+
+@pytest.mark.parametrize(
+    "threads",
+    [[{"previous_response_id": "a"}, {"previous_response_id": "b"}], [{"conversation": "c"}] * 2],
+)
+def test_repeats_count_when_the_provider_holds_the_history(threads):
+    application = Application()
+    for fields in threads:
+        application.ledger = Ledger()
+        application.exchange("yes", "ok", Response, **fields)
+    assert application.stored == ["yes", "ok", "yes", "ok"]
