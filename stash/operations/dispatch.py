@@ -4,6 +4,8 @@ import asyncio
 import difflib
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Histogram
@@ -58,9 +60,16 @@ async def local_caller(runtime: Runtime) -> Caller:
 async def invoke(runtime: Runtime, caller: Caller, name: str, given: Any) -> Reply:
     """Run an operation. Whatever goes wrong comes out as a StashError that is safe to show."""
     operation = find_operation(name)
+    with accounted(name):
+        return await _run(operation, Call(runtime, caller, name), given)
+
+
+@contextmanager
+def accounted(name: str) -> Iterator[None]:
+    """Time an operation, count its failure, and keep an unexpected one from the caller."""
     started = time.perf_counter()
     try:
-        return await _run(operation, Call(runtime, caller, name), given)
+        yield
     except StashError as error:
         _ERRORS.labels(name, error.status).inc()
         raise
@@ -72,12 +81,16 @@ async def invoke(runtime: Runtime, caller: Caller, name: str, given: Any) -> Rep
         _DURATION.labels(name).observe(time.perf_counter() - started)
 
 
-async def _run(operation: Operation, call: Call, given: Any) -> Reply:
-    if not call.caller.scope.covers(operation.scope):
+def require_scope(caller: Caller, operation: Operation) -> None:
+    if not caller.scope.covers(operation.scope):
         raise ForbiddenError(
             f"{operation.name} needs a key with the {operation.scope} scope; "
-            f"this one has {call.caller.scope}."
+            f"this one has {caller.scope}."
         )
+
+
+async def _run(operation: Operation, call: Call, given: Any) -> Reply:
+    require_scope(call.caller, operation)
     if not isinstance(given, dict):
         raise InvalidInputError("The arguments must be a JSON object.")
     if _is_small(given):
@@ -85,7 +98,7 @@ async def _run(operation: Operation, call: Call, given: Any) -> Reply:
     else:
         arguments = await asyncio.to_thread(_read, operation, call, given)
     result = call.as_seen(await operation.handler(call, arguments))
-    return Reply(within_limit(result, call.notices), call.notices)
+    return Reply(result if operation.verbatim else within_limit(result, call.notices), call.notices)
 
 
 def _is_small(given: dict[str, Any]) -> bool:
@@ -97,6 +110,8 @@ def _is_small(given: dict[str, Any]) -> bool:
 
 def _read(operation: Operation, call: Call, given: dict[str, Any]) -> Arguments:
     try:
+        if operation.verbatim:
+            return operation.arguments.model_validate(given)
         given = clean(given)
         # Validating first refuses oversized text before it is scanned for credentials.
         arguments = operation.arguments.model_validate(given)

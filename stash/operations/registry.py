@@ -28,6 +28,8 @@ class Operation:
     scope: Scope
     audience: Audience
     destructive: bool
+    # Its text is hashed, so it is neither cleaned, masked nor cut; the handler sees to that.
+    verbatim: bool
     arguments: type[Arguments]
     result: Any
     handler: Callable[["Call", Any], Awaitable[Any]]
@@ -37,7 +39,11 @@ _registered: dict[str, Operation] = {}
 
 
 def operation(
-    scope: Scope, *, audience: Audience = "agents", destructive: bool = False
+    scope: Scope,
+    *,
+    audience: Audience = "agents",
+    destructive: bool = False,
+    verbatim: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Register `async def name(call, arguments)`. Its docstring is what callers read."""
 
@@ -49,6 +55,7 @@ def operation(
             scope=scope,
             audience=audience,
             destructive=destructive,
+            verbatim=verbatim,
             arguments=hints["arguments"],
             result=hints["return"],
             handler=handler,

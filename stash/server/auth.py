@@ -18,9 +18,13 @@ def bearer_token(request: Request) -> str | None:
 
 
 async def authenticate(runtime: Runtime, token: str | None) -> Caller:
-    """The key's holder, or the owner while there are no keys. Counts against the rate limit."""
+    """The key's holder, or the owner while there are no keys."""
     async with runtime.database.connect() as connection:
-        caller = await keys.authenticate(connection, token)
+        return admit(runtime, await keys.authenticate(connection, token))
+
+
+def admit(runtime: Runtime, caller: Caller) -> Caller:
+    """Count a request against its key's rate limit."""
     if caller.key_id:
         _rate_limit(runtime.settings.rate_limit).take(caller.key_id)
     return caller
