@@ -24,9 +24,10 @@ def remote_or_local(remote: Callable[[Transport], Result], local: Callable[[], R
     return local()
 
 
-def call(name: str, arguments: dict[str, Any]) -> Reply:
+def call(name: str, arguments: dict[str, Any], timeout: float | None = None) -> Reply:
     return remote_or_local(
-        lambda transport: transport.call(name, arguments), lambda: _call_here(name, arguments)
+        lambda transport: transport.call(name, arguments, timeout),
+        lambda: _call_here(name, arguments),
     )
 
 

@@ -1,7 +1,6 @@
 """The path of every call, whichever interface it came through."""
 
 import asyncio
-import difflib
 import logging
 import time
 from collections.abc import Iterator
@@ -9,8 +8,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Histogram
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from stash.domain.access import OWNER, Caller
 from stash.domain.credentials import MASK, mask
@@ -21,6 +18,7 @@ from stash.operations.arguments import Arguments
 from stash.operations.call import Call
 from stash.operations.registry import Operation, operations
 from stash.operations.result_limit import within_limit
+from stash.operations.validation import read_arguments, suggestion
 from stash.runtime import Runtime
 from stash.store import keys
 
@@ -35,7 +33,6 @@ _DURATION = Histogram(
 _ERRORS = Counter(
     "stash_operation_errors", "Operations that failed, by HTTP status.", ["operation", "status"]
 )
-_PROBLEMS_SHOWN = 5
 
 
 class Reply(NamedTuple):
@@ -46,7 +43,7 @@ class Reply(NamedTuple):
 def find_operation(name: str) -> Operation:
     if operation := operations().get(name):
         return operation
-    raise NotFoundError(f"There is no operation {name[:64]!r}.{_suggestion(name, operations())}")
+    raise NotFoundError(f"There is no operation {name[:64]!r}.{suggestion(name, operations())}")
 
 
 async def local_caller(runtime: Runtime) -> Caller:
@@ -109,35 +106,15 @@ def _is_small(given: dict[str, Any]) -> bool:
 
 
 def _read(operation: Operation, call: Call, given: dict[str, Any]) -> Arguments:
+    if operation.verbatim:
+        return read_arguments(operation.arguments, given)
     try:
-        if operation.verbatim:
-            return operation.arguments.model_validate(given)
         given = clean(given)
         # Validating first refuses oversized text before it is scanned for credentials.
-        arguments = operation.arguments.model_validate(given)
+        arguments = read_arguments(operation.arguments, given)
         if (masked := mask(given)) == given:
             return arguments
-        call.notices.append(f"A credential was masked as {MASK}.")
-        return operation.arguments.model_validate(masked)
     except RecursionError:
         raise InvalidInputError("The arguments are nested too deeply.") from None
-    except ValidationError as error:
-        problems = error.errors(include_url=False, include_input=False)[:_PROBLEMS_SHOWN]
-        raise InvalidInputError(" ".join(_describe(operation, p) for p in problems)) from None
-
-
-def _describe(operation: Operation, problem: ErrorDetails) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:64]}" for step in problem["loc"])
-    where = "".join(steps).removeprefix(".")
-    if problem["type"] == "missing":
-        return f"{where}: give a value; it is required."
-    if problem["type"] == "extra_forbidden":
-        known = operation.arguments.model_fields if len(problem["loc"]) == 1 else {}
-        return f"{where}: {operation.name} has no such argument.{_suggestion(where, known)}"
-    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"{where}: {message}." if where else f"{message}."
-
-
-def _suggestion(name: str, known: dict[str, Any]) -> str:
-    close = difflib.get_close_matches(name[:64], known, n=1)
-    return f" Did you mean {close[0]}?" if close else ""
+    call.notices.append(f"A credential was masked as {MASK}.")
+    return read_arguments(operation.arguments, masked)
