@@ -1,0 +1,1 @@
+"""Memory on its way in and out: other programs' files, packs, and the ledger of imports."""

@@ -1,0 +1,1 @@
+"""Files that people have, read as episodes. Nothing here touches the database."""
