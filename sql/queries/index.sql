@@ -1,17 +1,17 @@
 -- name: add
 WITH new AS (
     SELECT *
-    FROM unnest(:record_ids::bigint[], :starts::int[], :lengths::int[], :asks::boolean[],
+    FROM unnest(:record_ids::bigint[], :starts::int[], :lengths::int[], :traits::int[],
                 :terms::text[], :embeddings::halfvec[], :tokens::bytea[], :spaces::text[],
                 :remote_embeddings::halfvec[], :remote_sketches::varbit[])
-         AS new (record_id, start, length, asks, terms, embedding, tokens, space,
+         AS new (record_id, start, length, traits, terms, embedding, tokens, space,
                  remote_embedding, remote_sketch)
 ), passages AS (
-    INSERT INTO stash.passages (namespace_id, record_id, occurred_at, thread, start, length, asks,
-                                sketch, terms, labels, space, remote_sketch)
-    SELECT :namespace_id, record_id, facets.occurred_at, facets.thread, start, length, asks,
-           binary_quantize(embedding), array_to_tsvector(string_to_array(terms, ' ')),
-           facets.labels, space, remote_sketch
+    INSERT INTO stash.passages (namespace_id, record_id, occurred_at, thread, start, length, traits,
+                                sketch, terms, voice, space, remote_sketch)
+    SELECT :namespace_id, record_id, facets.occurred_at, facets.thread, start, length, traits,
+           binary_quantize(embedding),
+           array_to_tsvector(string_to_array(terms, ' ') || facets.labels), facets.voice, space, remote_sketch
     FROM new, stash.facets(:namespace_id, record_id) AS facets
 )
 INSERT INTO stash.vectors (namespace_id, record_id, start, embedding, tokens, remote_embedding)

@@ -44,6 +44,10 @@ class LocalEmbedder:
                 self._model = OnnxModel(fetch(MODEL, WEIGHTS, self._cache), WEIGHTS, MAX_TOKENS)
             return self._model
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is one of the model's 25,000 or so whole English words."""
+        return self.load().tokenizer.token_to_id(word) is not None
+
     def encode(self, text: str) -> Embedding:
         """Blocks for about a millisecond a sentence. Reads the first `MAX_TOKENS` pieces."""
         model = self.load()

@@ -15,6 +15,7 @@ from stash.domain.records import Kind
 from stash.providers.local_embedder import LocalEmbedder
 from stash.providers.onnx import Floats
 from stash.providers.remote_embedder import RemoteEmbedder, sketch
+from stash.providers.rerankers import open_reranker
 from stash.recall.passages import Passage, split
 from stash.settings import Settings
 from stash.store.changes import Change
@@ -56,6 +57,7 @@ class Index:
         self.local = LocalEmbedder(settings.cache)
         model = settings.embedding_model
         self.remote = RemoteEmbedder(settings, model) if model else None
+        self.reranker = open_reranker(settings)
         self.space = self.remote.space if self.remote else ""
 
     @property
@@ -64,6 +66,8 @@ class Index:
 
     async def load(self) -> None:
         await asyncio.to_thread(self.local.load)
+        if self.reranker:
+            await asyncio.to_thread(self.reranker.load)
 
     @staticmethod
     def deferred(text: str) -> Prepared:
@@ -101,7 +105,7 @@ class Index:
                 "index.add",
                 record_ids=record_ids,
                 lengths=[len(passage.text) for passage in passages],
-                asks=[passage.asks for passage in passages],
+                traits=[passage.traits for passage in passages],
                 terms=[passage.terms for passage in passages],
                 **await self._vector_columns(passages),
             )
@@ -132,7 +136,7 @@ class Index:
             )
         if not rows:
             return 0
-        passages = [Passage(row["start"], row["text"], terms="") for row in rows]
+        passages = [Passage(row["start"], row["text"]) for row in rows]
         lacking = [p for p, row in zip(passages, rows, strict=True) if row["lacks_local"]]
         await self._embed_locally(lacking, quick=False)
         if self.remote:

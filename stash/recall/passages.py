@@ -1,18 +1,42 @@
 """Cutting a text into passages short enough for an embedder to read whole."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from enum import IntFlag, auto
 
 import numpy as np
 
 from stash.providers.local_embedder import Embedding
 from stash.providers.onnx import Floats
-from stash.recall.terms import terms
+from stash.recall.terms import STOPWORDS, terms
 
 PASSAGE_BYTES = 640
 
 _BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。", "？", "！"), (" ",))
+
+
+class Trait(IntFlag):
+    """What ranking knows of a passage's wording. The values are stored."""
+
+    ASKS = auto()
+    TELLS_TIME = auto()
+    NAMES = auto()
+    PERSONAL = auto()
+
+
+_SIGNS = {
+    Trait.ASKS: re.compile("[?？]"),
+    Trait.TELLS_TIME: re.compile(
+        r"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|weekend|(?:week|month|year)s?"
+        r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july"
+        r"|august|september|october|november|december|20\d\d)\b",
+        re.IGNORECASE,
+    ),
+    # A capital in mid-sentence or a quoted title, but not "Thanks, Ada!" or "Hey Ada".
+    Trait.NAMES: re.compile(r'\b[a-z]+ [A-Z][a-z]|"\w'),
+    Trait.PERSONAL: re.compile(r"\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE),
+}
 
 
 @dataclass(slots=True)
@@ -21,22 +45,18 @@ class Passage:
 
     start: int
     text: str
-    terms: str
+    terms: str = ""
+    traits: int = 0
     vector: Floats | None = None
     tokens: bytes | None = None
     remote_vector: Floats | None = None
 
-    @classmethod
-    def of(cls, text: str, start: int = 0) -> Self:
-        return cls(start, text, " ".join(terms(text)))
-
-    @property
-    def asks(self) -> bool:
-        return "?" in self.text
-
     def take(self, embedding: Embedding) -> None:
+        """Stopwords and punctuation would double what is stored, and add nothing to recall."""
+        telling = [piece not in STOPWORDS and piece[-1].isalnum() for piece in embedding.pieces]
+        tokens = embedding.tokens[telling] if any(telling) else embedding.tokens
         self.vector = embedding.vector
-        self.tokens = np.packbits(embedding.tokens > 0).tobytes()
+        self.tokens = np.packbits(tokens > 0).tobytes()
 
 
 def split(text: str) -> Iterator[Passage]:
@@ -47,7 +67,8 @@ def split(text: str) -> Iterator[Passage]:
         if start + len(piece) < len(text):
             piece = piece[: _last_break(piece)]
         if start == 0 or not piece.isspace():
-            yield Passage.of(piece, start)
+            traits = sum(trait for trait, sign in _SIGNS.items() if sign.search(piece))
+            yield Passage(start, piece, " ".join(terms(piece)), traits)
         start += len(piece)
 
 

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib.resources import files
 
@@ -40,6 +41,12 @@ def fold(text: str) -> str:
 def stem(word: str) -> str:
     with _stemming:
         return str(_stemmer.stemWord(word))
+
+
+def stem_all(words: Iterable[str]) -> list[str]:
+    """For guesses, which would push real words out of `stem`'s cache."""
+    with _stemming:
+        return list(_stemmer.stemWords(words))
 
 
 def words(text: str) -> list[str]:

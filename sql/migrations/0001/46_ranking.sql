@@ -1,0 +1,230 @@
+-- From a pool of passages to what ranking reads and hits show. 45_search.sql has the conventions.
+
+-- Whether a search with these options may show a record.
+CREATE FUNCTION stash.shown(
+    kind text, status text, occurred_at timestamptz, valid_until timestamptz,
+    span tstzrange, as_of timestamptz, history boolean
+) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN (occurred_at <@ span) IS NOT FALSE AND CASE
+    WHEN kind = 'claim' AND status = 'promoted' THEN false
+    WHEN history OR kind = 'fact' AND status = 'superseded' THEN true
+    ELSE status NOT IN ('superseded', 'expired') OR (valid_until > as_of) IS TRUE
+END;
+
+-- What ranking looks at. The pool's best passages by a cheap score are the seeds; with them come
+-- the turns around the very best, and the episodes that facts among them rest on.
+CREATE FUNCTION stash.candidates(
+    pool tid[], labels tsquery, span tstzrange, as_of timestamptz, history boolean,
+    words tsquery[], shares real[], any_word tsquery, named text, periods tstzmultirange,
+    asked halfvec, model text, remotely_asked halfvec, remotely_near varbit,
+    most integer, most_surrounded integer, reach integer
+) RETURNS TABLE (
+    namespace_id bigint, record_id bigint, start integer, length integer, traits integer,
+    thread bigint, voice text, occurred double precision, matched bigint, tokens bytea,
+    cosine double precision, remote_cosine double precision, size integer,
+    earlier bigint[], later bigint[], sources bigint[]
+) LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
+#variable_conflict use_column
+DECLARE
+    near varbit := binary_quantize(asked);
+BEGIN
+    RETURN QUERY
+    WITH scored AS (
+        SELECT namespace_id, record_id, start, thread, occurred_at,
+               CASE WHEN terms @@ any_word THEN (
+                   SELECT sum(share) FROM unnest(words, shares) AS w (word, share)
+                   WHERE terms @@ word
+               ) ELSE 0 END
+               - CASE WHEN space = model AND remote_sketch IS NOT NULL
+                      THEN (sketch <~> near) / 384 + (remote_sketch <~> remotely_near) / 768 * 2
+                      ELSE coalesce(sketch <~> near, 160) / 384 * 3 END
+               + CASE WHEN voice = named THEN 0.15 ELSE 0 END
+               + CASE WHEN occurred_at <@ periods THEN 0.4 ELSE 0 END AS score
+        FROM stash.passages WHERE ctid = ANY (pool)
+    ), ordered AS (
+        -- A long record may not fill the page with its own passages.
+        SELECT * FROM (
+            SELECT *, row_number() OVER (PARTITION BY record_id ORDER BY score DESC) AS place
+            FROM scored
+        ) AS placed
+        WHERE place <= 2 ORDER BY score DESC, record_id DESC
+    ), seeds AS (
+        SELECT o.*, r.kind, row_number() OVER () AS rank
+        FROM ordered o, LATERAL (
+            SELECT r.kind FROM stash.live r
+            WHERE (r.namespace_id, r.id) = (o.namespace_id, o.record_id)
+              AND stash.shown(r.kind, r.status, r.occurred_at, r.valid_until, span, as_of, history)
+            OFFSET 0
+        ) AS r
+        LIMIT most
+    ), surrounded AS (
+        SELECT namespace_id, record_id,
+               ARRAY(SELECT p.record_id FROM stash.passages p
+                     WHERE (p.namespace_id, p.thread, p.start) = (s.namespace_id, s.thread, 0)
+                       AND (p.occurred_at, p.record_id) < (s.occurred_at, s.record_id)
+                     ORDER BY p.occurred_at DESC, p.record_id DESC LIMIT reach) AS earlier,
+               ARRAY(SELECT p.record_id FROM stash.passages p
+                     WHERE (p.namespace_id, p.thread, p.start) = (s.namespace_id, s.thread, 0)
+                       AND (p.occurred_at, p.record_id) > (s.occurred_at, s.record_id)
+                     ORDER BY p.occurred_at, p.record_id LIMIT reach) AS later
+        FROM (SELECT * FROM seeds WHERE thread IS NOT NULL AND place = 1
+              ORDER BY rank LIMIT most_surrounded) AS s
+    ), facts AS (
+        SELECT namespace_id, record_id, ARRAY(
+            SELECT source_id FROM stash.sources s
+            WHERE (s.namespace_id, s.record_id) = (f.namespace_id, f.record_id)
+              AND s.withheld_for IS NULL
+            ORDER BY source_id DESC LIMIT 3
+        ) AS sources
+        FROM seeds f WHERE kind = 'fact' AND place = 1
+    ), wanted AS (
+        SELECT namespace_id, record_id, start FROM seeds
+        UNION SELECT namespace_id, record_id, 0 FROM seeds WHERE start > 0
+        UNION SELECT namespace_id, unnest(earlier || later), 0 FROM surrounded
+        UNION SELECT namespace_id, unnest(sources), 0 FROM facts
+    )
+    SELECT w.namespace_id, w.record_id, w.start, p.length, p.traits, p.thread, p.voice,
+           date_part('epoch', r.occurred_at),
+           (SELECT coalesce(sum(1::bigint << (place - 1)::integer), 0)::bigint
+            FROM unnest(words) WITH ORDINALITY AS q (word, place) WHERE p.terms @@ word),
+           v.tokens, -(v.embedding <#> asked),
+           CASE WHEN p.space = model
+                 AND vector_dims(v.remote_embedding) = vector_dims(remotely_asked)
+                THEN -(v.remote_embedding <#> remotely_asked) END,
+           r.size, s.earlier, s.later, f.sources
+    FROM wanted w
+    LEFT JOIN surrounded s USING (namespace_id, record_id)
+    LEFT JOIN facts f USING (namespace_id, record_id),
+    LATERAL (
+        SELECT * FROM stash.passages p
+        WHERE (p.namespace_id, p.record_id, p.start) = (w.namespace_id, w.record_id, w.start)
+          AND (p.terms @@ labels) IS NOT FALSE
+        OFFSET 0
+    ) AS p,
+    LATERAL (
+        SELECT r.occurred_at, octet_length(r.content) AS size FROM stash.live r
+        WHERE (r.namespace_id, r.id) = (w.namespace_id, w.record_id)
+          AND stash.shown(r.kind, r.status, r.occurred_at, r.valid_until, span, as_of, history)
+        OFFSET 0
+    ) AS r,
+    LATERAL (
+        SELECT * FROM stash.vectors v
+        WHERE (v.namespace_id, v.record_id, v.start) = (w.namespace_id, w.record_id, w.start)
+        OFFSET 0
+    ) AS v;
+END $$;
+
+-- The best records as hits show them, with the facts that say most of what an episode among them
+-- says, and whatever has since replaced or disputed any of these.
+CREATE FUNCTION stash.shown_as(namespace_ids bigint[], ids bigint[], starts integer[])
+RETURNS TABLE (
+    id bigint, namespace_id bigint, namespace text, kind text, status text,
+    confidence double precision, occurred_at timestamptz, valid_until timestamptz,
+    created_at timestamptz, superseded_by bigint, rival bigint, restates bigint[],
+    text text, text_start integer, is_cut boolean, embedding halfvec,
+    ref text, speaker text, role text, session text, strain double precision, coherence text,
+    reason text, sources bigint[]
+) LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE asked AS (
+        SELECT * FROM unnest(namespace_ids, ids, starts) AS asked (namespace_id, id, start)
+    ), restating AS (
+        SELECT a.namespace_id, s.record_id AS id, array_agg(a.id) AS restates
+        FROM asked a, LATERAL (
+            SELECT record_id, quote FROM stash.sources
+            WHERE (namespace_id, source_id) = (a.namespace_id, a.id) AND withheld_for IS NULL
+            LIMIT 8
+        ) AS s, LATERAL (
+            SELECT FROM stash.records
+            WHERE (namespace_id, id) = (a.namespace_id, a.id)
+              AND coalesce(octet_length(s.quote), 200) >= 0.7 * octet_length(content)
+            OFFSET 0
+        ) AS mostly, LATERAL (
+            SELECT FROM stash.facts WHERE (namespace_id, id) = (a.namespace_id, s.record_id) OFFSET 0
+        ) AS is_fact
+        GROUP BY 1, 2
+    ), reached (namespace_id, id, next) AS (
+        SELECT namespace_id, NULL::bigint, id FROM asked
+        UNION SELECT namespace_id, NULL, id FROM restating
+        UNION
+        SELECT r.namespace_id, r.next, successor.id
+        FROM reached r, LATERAL (
+            SELECT CASE WHEN l.status = 'disputed' THEN (
+                SELECT max(c.new_id) FROM stash.contradictions c
+                WHERE (c.namespace_id, c.old_id) = (l.namespace_id, l.id) AND (
+                    SELECT status = 'open' FROM stash.live
+                    WHERE (namespace_id, id) = (c.namespace_id, c.id))
+            ) ELSE l.superseded_by END AS id
+            FROM stash.live l WHERE (l.namespace_id, l.id) = (r.namespace_id, r.next) OFFSET 0
+        ) AS successor
+    )
+    SELECT r.id, r.namespace_id, r.namespace::text, r.kind, r.status, r.confidence, r.occurred_at,
+           r.valid_until, r.created_at, r.superseded_by,
+           CASE WHEN r.status = 'disputed' THEN w.next END, restating.restates,
+           substr(r.content, excerpt.start + 1, excerpt.length), excerpt.start,
+           substr(r.content, excerpt.start + excerpt.length + 1, 1) <> '',
+           (SELECT embedding FROM stash.vectors v
+            WHERE (v.namespace_id, v.record_id, v.start) = (r.namespace_id, r.id, coalesce(a.start, 0))),
+           e.ref, e.speaker, e.role, e.session, f.strain, stash.coherence(f.strain),
+           CASE WHEN r.kind = 'claim' THEN (
+               SELECT reason FROM stash.claims WHERE (namespace_id, id) = (r.namespace_id, r.id)
+           ) END,
+           CASE WHEN r.kind <> 'episode' THEN stash.episodes_behind(r.namespace_id, r.id, ids) END
+    FROM reached w
+    LEFT JOIN asked a USING (namespace_id, id)
+    LEFT JOIN restating USING (namespace_id, id)
+    CROSS JOIN LATERAL (
+        SELECT * FROM stash.live WHERE (namespace_id, id) = (w.namespace_id, w.id) OFFSET 0
+    ) AS r
+    CROSS JOIN LATERAL (
+        SELECT CASE WHEN octet_length(r.content) > 4000 THEN greatest(a.start - 300, 0) ELSE 0 END,
+               CASE WHEN octet_length(r.content) > 4000 THEN 1240 ELSE 4000 END
+    ) AS excerpt (start, length)
+    LEFT JOIN LATERAL (
+        SELECT * FROM stash.episodes
+        WHERE r.kind = 'episode' AND (namespace_id, id) = (r.namespace_id, r.id) OFFSET 0
+    ) AS e ON true
+    LEFT JOIN LATERAL (
+        SELECT strain FROM stash.facts
+        WHERE r.kind = 'fact' AND (namespace_id, id) = (r.namespace_id, r.id) OFFSET 0
+    ) AS f ON true;
+END $$;
+
+-- The episodes that a record rests on, directly or through facts: the latest few, and any that
+-- are among `preferred`.
+CREATE FUNCTION stash.episodes_behind(namespace bigint, record bigint, preferred bigint[])
+RETURNS bigint[] LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT DISTINCT unnest(CASE WHEN r.kind = 'episode' THEN ARRAY[s.source_id]
+                                    ELSE stash.episodes_behind(namespace, s.source_id, preferred) END)
+        FROM (
+            (SELECT source_id FROM stash.sources
+             WHERE (namespace_id, record_id) = (namespace, record) AND withheld_for IS NULL
+             ORDER BY source_id DESC LIMIT 3)
+            UNION
+            SELECT source_id FROM stash.sources
+            WHERE (namespace_id, record_id) = (namespace, record) AND withheld_for IS NULL
+              AND source_id = ANY (preferred)
+        ) AS s, LATERAL (
+            SELECT kind FROM stash.live WHERE (namespace_id, id) = (namespace, s.source_id) OFFSET 0
+        ) AS r
+        WHERE r.kind IN ('episode', 'fact'));
+END $$;
+
+-- One plan for all calls, and one that reads no table whole.
+DO $$
+DECLARE
+    name text;
+BEGIN
+    FOREACH name IN ARRAY ARRAY[
+        'term_statistics', 'matching', 'during', 'within', 'nearest', 'similar', 'pool',
+        'candidates', 'shown_as', 'episodes_behind'
+    ] LOOP
+        EXECUTE format(
+            'ALTER FUNCTION stash.%I SET plan_cache_mode = force_generic_plan '
+            'SET enable_seqscan = off SET jit = off SET search_path FROM CURRENT', name);
+    END LOOP;
+END $$;

@@ -1,0 +1,16 @@
+-- name: term_statistics
+SELECT * FROM stash.term_statistics(:namespace_ids, :terms);
+
+-- name: candidates
+SELECT * FROM stash.candidates(
+    stash.pool(
+        :namespace_ids, :size, :labels::text::tsquery, :span, :periods,
+        :expressions::text[]::tsquery[], :vector, :space, :remote_sketch, :breadth, :whole
+    ),
+    :labels::text::tsquery, :span, :as_of, :history,
+    :words::text[]::tsquery[], :shares, :any_word::text::tsquery, :voice, :periods,
+    :vector, :space, :remote_vector, :remote_sketch, :seeds, :surrounded, :reach
+);
+
+-- name: shown_as
+SELECT * FROM stash.shown_as(:namespace_ids, :ids, :starts);

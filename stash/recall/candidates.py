@@ -1,0 +1,129 @@
+"""Fetching the hundred or so passages that are worth ranking, in one round trip."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+
+from asyncpg import BitString, Range
+from pgvector import HalfVector
+
+from stash.providers.onnx import Floats
+from stash.providers.remote_embedder import sketch
+from stash.recall.options import Options
+from stash.recall.query import Query, Wording
+from stash.store.queries import Connection
+
+SEEDS = 48
+# How many of the best seeds bring the turns around them, and how many on each side.
+SURROUNDED = 12
+REACH = 3
+NEAREST = 64
+# People tell of a day's events for some days after.
+TOLD_WITHIN = timedelta(days=7)
+
+# In a large scope, each expression over the terms is meant to match about this many passages.
+MATCHES = (40, 500)
+MOST_COMBINED = 7
+
+
+class Remote(NamedTuple):
+    space: str
+    vector: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A row of `stash.candidates`."""
+
+    namespace_id: int
+    record_id: int
+    start: int
+    length: int
+    traits: int
+    thread: int | None
+    voice: str | None
+    occurred: float
+    # Bit n is set if the passage holds the query's nth term.
+    matched: int
+    tokens: bytes | None
+    cosine: float | None
+    remote_cosine: float | None
+    # Of the whole record, in bytes.
+    size: int
+    # The turns around it, nearest first, and what a fact rests on. None if not looked up.
+    earlier: list[int] | None
+    later: list[int] | None
+    sources: list[int] | None
+
+
+async def fetch(
+    connection: Connection,
+    namespace_ids: Sequence[int],
+    query: Query,
+    remote: Remote | None,
+    options: Options,
+) -> list[Candidate]:
+    wording = query.wording
+    total = sum(wording.weights.values())
+    words = [_quoted(term) for term in wording.searched]
+    seeds = max(SEEDS, 3 * options.limit)
+    timed = options.since or options.latest
+    arguments = {
+        "namespace_ids": namespace_ids,
+        "size": wording.size,
+        "labels": _joined("&", map(_quoted, options.labels)),
+        "span": Range(options.since, options.latest, upper_inc=True) if timed else None,
+        "as_of": options.as_of,
+        "history": options.include_history,
+        "periods": [Range(start, end + TOLD_WITHIN) for start, end in wording.periods],
+        "voice": wording.voice,
+        "words": words,
+        "shares": [weight / total for weight in wording.weights.values()],
+        "any_word": _joined("|", words),
+        "expressions": _expressions(wording),
+        "vector": HalfVector(query.vector),
+        "space": remote and remote.space,
+        "remote_vector": remote and HalfVector(remote.vector),
+        "remote_sketch": remote and BitString.frombytes(sketch(remote.vector)),
+        "breadth": max(NEAREST, seeds),
+        "seeds": seeds,
+        "surrounded": SURROUNDED,
+        "reach": REACH,
+    }
+    rows = await connection.rows("search.candidates", whole=options.exact, **arguments)
+    # What the indexes found may be hidden, or be all one long record.
+    if len({row["record_id"] for row in rows}) < options.limit and not options.exact:
+        rows = await connection.rows("search.candidates", whole=True, **arguments)
+    return [Candidate(**row) for row in rows]
+
+
+def _expressions(wording: Wording) -> list[str]:
+    """Text-search expressions for the passages whose terms are together rarest."""
+    present = [
+        (_quoted(term), count / wording.size)
+        for term, count in zip(wording.searched, wording.counts.values(), strict=True)
+        if count
+    ]
+
+    def rarer_than(most: float, terms: list[tuple[str, float]], among: float) -> str | None:
+        choices = []
+        for place, (term, share) in enumerate(terms):
+            if among * share <= most:
+                choices.append(term)
+            elif rest := rarer_than(most, terms[place + 1 : MOST_COMBINED], among * share):
+                choices.append(f"{term}&({rest})")
+        return _joined("|", choices)
+
+    all_of = _joined("&", (term for term, _ in present[:MOST_COMBINED]))
+    found = (rarer_than(most / 3, present, wording.size) or all_of for most in MATCHES)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _quoted(term: str) -> str:
+    """A term is never read as syntax."""
+    return "'" + term.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def _joined(operator: str, operands: Iterable[str]) -> str | None:
+    return operator.join(operands) or None

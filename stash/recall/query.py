@@ -1,0 +1,216 @@
+"""Reading a query: its terms and their weights, whom and what time it names, what it asks for."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from string import ascii_lowercase
+
+import numpy as np
+from rapidfuzz.distance import OSA
+
+from stash.providers.local_embedder import Embedding, LocalEmbedder
+from stash.providers.onnx import Floats
+from stash.recall.dates import Period, find_dates
+from stash.recall.passages import Trait
+from stash.recall.terms import STOPWORDS, stem, stem_all, terms, words
+from stash.store.queries import Connection
+
+# Of a long query, this many terms are looked up, and the rarest of those are searched for.
+MOST_LOOKED_UP = 1000
+MOST_TERMS = 32
+MOST_RESPELT = 3
+
+# A term's weight is the root of its IDF. These stand in for it.
+STOPWORD_WEIGHT = 0.5
+DATE_WEIGHT = 0.3
+
+# How much of a term's match is its exact presence; the rest is the likeness of token vectors.
+EXACTNESS_OF_WORDS = 0.1
+EXACTNESS_OF_CODES = 0.6
+
+_VOICE = " voice "
+_SEEKS = {
+    Trait.TELLS_TIME: re.compile(
+        r"^\W*when\b|\bhow (?:long|many (?:day|week|month|year))"
+        r"|\b(?:what|which) (?:year|month|day|date)\b"
+    ),
+    Trait.NAMES: re.compile(
+        r"^\W*(?:who|where|which)\b"
+        r"|\b(?:names?|called|titles?|cit(?:y|ies)|countr(?:y|ies)|books?|movies?|films?)\b"
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """What the text and the namespaces' statistics say, before any model has read it."""
+
+    text: str
+    size: int
+    # The rarest first, with how many passages hold each.
+    counts: dict[str, int]
+    weights: dict[str, float]
+    # A misspelt term and the stored one that stands in for it.
+    respelt: dict[str, str]
+    voice: str | None
+    periods: list[Period]
+    seeks: int
+
+    @property
+    def searched(self) -> list[str]:
+        return [self.respelt.get(term, term) for term in self.counts]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """Each aspect is a term or a stopword. A passage matches the query by matching aspects."""
+
+    wording: Wording
+    vector: Floats
+    tokens: Floats
+    # Aspects by tokens: each aspect is the mean of its word pieces. The terms come first.
+    pooling: Floats
+    weights: Floats
+    exactness: Floats
+    # The share of the query that the local model, which knows English, has no word for.
+    foreign: float
+
+
+async def read_wording(
+    connection: Connection,
+    namespace_ids: Sequence[int],
+    text: str,
+    now: datetime,
+    local: LocalEmbedder,
+) -> Wording:
+    async def look_up(wanted: Sequence[str]) -> dict[str, int]:
+        rows = await connection.rows(
+            "search.term_statistics", namespace_ids=namespace_ids, terms=wanted
+        )
+        return {row["term"]: row["passages"] for row in rows}
+
+    found = terms(text)
+    if len(found) > MOST_LOOKED_UP:
+        found = found[: MOST_LOOKED_UP // 2] + found[-MOST_LOOKED_UP // 2 :]
+    spoken = words(text[:1000])[:MOST_TERMS]
+    capitalised = [word for word in set(spoken) if word.title() in text]
+    stored = await look_up(["", *found, *(_VOICE + word for word in capitalised)])
+    size = stored.get("", 0)
+
+    voices = sorted(term.removeprefix(_VOICE) for term in stored if term.startswith(_VOICE))
+    voice, respelt = _named_voice(spoken, voices, stored, local)
+    slips = {
+        stem(word): _near_spellings(word)
+        for word in [
+            word
+            for word in spoken
+            if stem(word) not in stored | respelt and _may_be_misspelt(word, local)
+        ][:MOST_RESPELT]
+    }
+    if size and (slips or respelt):
+        stored |= await look_up(list(set(respelt.values()).union(*slips.values())))
+        for term, spellings in slips.items():
+            if known := sorted(spellings.intersection(stored)):
+                respelt[term] = max(known, key=stored.__getitem__)
+
+    counts = {term: stored.get(respelt.get(term, term), 0) for term in found}
+    # Absent terms are kept only while there is room, as they can match by meaning alone.
+    kept = sorted(counts, key=lambda term: (not counts[term], counts[term]))[:MOST_TERMS]
+    counts = {term: counts[term] for term in sorted(kept, key=counts.__getitem__)}
+    dated = find_dates(text, now)
+    of_dates = set(terms(" ".join(dated.phrases)))
+    weights = {
+        term: DATE_WEIGHT if term in of_dates else math.sqrt(_idf(count, size))
+        for term, count in counts.items()
+    }
+    seeks = sum(trait for trait, sign in _SEEKS.items() if sign.search(text.lower()))
+    return Wording(text, size, counts, weights, respelt, voice, dated.periods, seeks)
+
+
+def _idf(count: int, size: int) -> float:
+    # The extra passages keep weights steady in a namespace that holds only a few.
+    return math.log((size + 50) / (max(count, 1) + 0.5))
+
+
+def _named_voice(
+    spoken: Sequence[str], voices: Sequence[str], stored: Mapping[str, int], local: LocalEmbedder
+) -> tuple[str | None, dict[str, str]]:
+    """The first speaker that the query names, and the name's usual term if it was misspelt."""
+    names = {name: voice for voice in voices for name in words(voice) if name not in STOPWORDS}
+    for word in spoken:
+        if word in names:
+            return names[word], {}
+        if word in STOPWORDS or len(word) < 3 or stored.get(stem(word), 0) > 1:
+            continue
+        for name, voice in names.items():
+            allowed = 1 + (len(name) > 5 and not local.knows(word)) + (len(name) > 7)
+            if (
+                name[0] == word[0]
+                and OSA.distance(name, word) <= allowed
+                and (not local.knows(word) or len(word) < 6)
+            ):
+                return voice, {} if stem(word) in stored else {stem(word): stem(name)}
+    if "user" in voices and not {"i", "my", "me"}.isdisjoint(spoken):
+        return "user", {}
+    return None, {}
+
+
+def _may_be_misspelt(word: str, local: LocalEmbedder) -> bool:
+    plain = word.isascii() and word.isalpha() and 4 < len(word) < 20
+    return plain and not local.knows(word) and not local.knows(stem(word))
+
+
+def _near_spellings(word: str) -> set[str]:
+    """The terms one slip away, with the same first letter."""
+    near = set()
+    for at in range(1, len(word) + 1):
+        head, tail = word[:at], word[at:]
+        near |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        near |= {head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])}
+    return set(stem_all(near))
+
+
+def understand(wording: Wording, embedding: Embedding) -> Query:
+    """Line up the model's word pieces with the terms."""
+    weights = dict(wording.weights)
+    pieces_of: dict[str, list[int]] = {term: [] for term in weights}
+    foreign = known = 0
+    for word, places in _whole_words(embedding.pieces):
+        if word in STOPWORDS and word not in weights:
+            weights[word], pieces_of[word] = STOPWORD_WEIGHT, []
+        aspect = word if word in STOPWORDS else stem(word)
+        if aspect in pieces_of:
+            pieces_of[aspect] += places
+        if word.isalpha() or word == "[UNK]":
+            is_known = len(places) == 1 and word.isascii() and word.isalpha()
+            known, foreign = known + is_known, foreign + (not is_known)
+
+    pooling = np.zeros((len(weights), len(embedding.pieces)), np.float32)
+    exactness = np.zeros(len(weights), np.float32)
+    for row, (aspect, places) in enumerate(pieces_of.items()):
+        pooling[row, places] = 1 / max(len(places), 1)
+        if not places:
+            exactness[row] = 1
+        elif aspect in wording.counts:
+            is_word = aspect.isascii() and aspect.isalpha() and aspect not in wording.respelt
+            exactness[row] = EXACTNESS_OF_WORDS if is_word else EXACTNESS_OF_CODES
+    shares = np.array(list(weights.values()), np.float32)
+    return Query(
+        wording,
+        embedding.vector,
+        embedding.tokens,
+        pooling,
+        shares / max(shares.sum(), 1e-9),
+        exactness,
+        foreign / max(foreign + known, 1),
+    )
+
+
+def _whole_words(pieces: Sequence[str]) -> list[tuple[str, list[int]]]:
+    whole: list[tuple[str, list[int]]] = []
+    for place, piece in enumerate(pieces):
+        word, places = whole.pop() if piece.startswith("##") and whole else ("", [])
+        whole.append((word + piece.removeprefix("##"), [*places, place]))
+    return whole
