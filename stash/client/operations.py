@@ -160,6 +160,31 @@ class Operations(Client):
         return self._call("list_namespaces", locals())
 
     @Operation
+    def recall(
+        self,
+        query: str,
+        *,
+        since: date | str | None = None,
+        until: date | str | None = None,
+        as_of: date | str | None = None,
+        speaker: str | None = None,
+        session: str | None = None,
+        source: str | None = None,
+        tags: Sequence[str] | None = None,
+        include_history: bool | None = None,
+        limit: int | None = None,
+        max_tokens: int | None = None,
+        min_score: float | None = None,
+        rerank: bool | None = None,
+        namespaces: Sequence[str] | None = None,
+    ) -> list[records.Hit]:
+        """Search memory before you answer or act on anything that may have come up before.
+        Returns episodes, facts and lessons, best first, each with a score from 0 to 1 and a
+        status. Prefer `current` to `superseded`; if a hit is `disputed`, ask the user. If every
+        score is below 0.3, memory holds nothing on the subject."""
+        return self._call("recall", locals())
+
+    @Operation
     def remember(
         self,
         content: str,

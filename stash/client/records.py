@@ -114,6 +114,29 @@ class Goal(TypedDict):
     closed_at: str | None
 
 
+class Hit(TypedDict):
+    id: int
+    type: str
+    namespace: str
+    namespace_id: int
+    content: str
+    score: float
+    status: str
+    episode_ids: list[int]
+    created_at: str
+    occurred_at: str
+    ref: NotRequired[str]
+    speaker: NotRequired[str]
+    role: NotRequired[str]
+    session: NotRequired[str]
+    confidence: NotRequired[float]
+    valid_until: NotRequired[str]
+    superseded_by: NotRequired[int]
+    strain: NotRequired[float]
+    coherence: NotRequired[str]
+    reason: NotRequired[str]
+
+
 class Initialised(TypedDict):
     ok: bool
     namespaces_created: list[str]

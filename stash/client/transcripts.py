@@ -8,15 +8,13 @@ from typing import Any
 
 from stash.client.turns import TurnReader, as_mapping
 from stash.domain.episodes import NewEpisode
+from stash.domain.memory_block import strip_blocks
 
 SOURCE = "claude-code"
 
 _BOOKKEEPING = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 # What Claude Code itself writes into the user's turn.
-_ADDED = re.compile(
-    r"<(system-reminder|ide_opened_file|ide_selection|user-prompt-submit-hook)>(?:(?!<\1>).)*?</\1>",
-    re.DOTALL,
-)
+_ADDED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "user-prompt-submit-hook")
 _NOT_SAID = re.compile(
     r"<(?:command-(?:name|message)|local-command-\w+|bash-\w+|task-notification)>"
     r"|\[Request interrupted by user"
@@ -47,7 +45,9 @@ class TranscriptReader(TurnReader):
         ]
 
     def keep(self, text: str) -> str:
-        text = super().keep(_ADDED.sub("", text))
+        for tag in _ADDED_TAGS:
+            text = strip_blocks(text, tag)
+        text = super().keep(text)
         return "" if _NOT_SAID.match(text) else text
 
 

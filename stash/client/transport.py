@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, InvalidURL
+from ssl import SSLError
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
@@ -105,7 +106,7 @@ class Transport:
             if response.status >= 300:
                 raise self._failure(response)
             yield response
-        except (ConnectionError, TimeoutError, HTTPException) as error:
+        except (ConnectionError, TimeoutError, SSLError, HTTPException) as error:
             connection.close()
             raise errors.UnavailableError(
                 f"Stash at {self.url} did not finish answering ({error}). Try again."

@@ -71,7 +71,7 @@ class TurnReader:
             return []
         arguments = call.get("arguments", call.get("input")) or {}
         if isinstance(arguments, str):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 arguments = json.loads(arguments)
         # One spelling, however the application wrote the call back into its history.
         written = json.dumps(arguments, ensure_ascii=False, sort_keys=True, default=str)

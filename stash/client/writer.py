@@ -65,7 +65,7 @@ class Writer:
             except RateLimitedError as error:
                 time.sleep(error.retry_after)
                 continue
-            except UnavailableError as error:
+            except (UnavailableError, OSError) as error:
                 if not pause:
                     logger.warning("Turns are kept until Stash can store them. %s", error)
                 pause = min(2 * pause or 0.5, _LONGEST_PAUSE_SECONDS)

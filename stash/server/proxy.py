@@ -2,21 +2,20 @@
 
 import json
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cached_property, partial
 
 import httpx2
 from anyio import from_thread, to_thread
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
 from stash.client.exchange import ChatCompletion
-from stash.client.ledger import Ledger, Recording
+from stash.client.ledger import Item, Ledger, Recording
 from stash.client.relevant import Relevant
 from stash.client.storing import store
-from stash.client.turns import Turn
 from stash.domain import access, limits, paths
 from stash.domain.access import Caller
 from stash.domain.errors import ForbiddenError, InvalidInputError, NotFoundError, StashError
@@ -24,8 +23,11 @@ from stash.operations.dispatch import invoke
 from stash.runtime import Runtime
 from stash.server.auth import caller_of
 from stash.server.bodies import decode_json, read_body
+from stash.server.problems import problem
 
 logger = logging.getLogger(__name__)
+
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 _SOURCE = "proxy"
 _RELAYED_HEADERS = ("content-type", "cache-control", "retry-after", "x-request-id")
@@ -41,10 +43,25 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
         route
         for prefix in ("/proxy/v1", "/proxy/{namespace:path}/v1")
         for route in (
-            Route(f"{prefix}/chat/completions", proxy.complete, methods=["POST"]),
-            Route(f"{prefix}/models", proxy.models),
+            Route(f"{prefix}/chat/completions", _explaining(proxy.complete), methods=["POST"]),
+            Route(f"{prefix}/models", _explaining(proxy.models)),
         )
     ]
+
+
+def _explaining(endpoint: Endpoint) -> Endpoint:
+    """OpenAI's clients show a failure's `error.message`, and nothing else of its body."""
+
+    async def respond(request: Request) -> Response:
+        try:
+            return await endpoint(request)
+        except StashError as error:
+            refusal = problem(error)
+            del refusal.headers["content-length"]
+            body = json.loads(bytes(refusal.body)) | {"error": {"message": str(error)}}
+            return JSONResponse(body, error.status, refusal.headers)
+
+    return respond
 
 
 class _Proxy:
@@ -70,8 +87,12 @@ class _Proxy:
         if not upstream.is_success:
             return _Relay(upstream)
         recording = Recording(self._ledger, place, exchange, _SOURCE, session)
-        remember = partial(self._remember, caller, namespace, recording)
-        return _RecordedRelay(upstream, exchange, remember)
+        items = await to_thread.run_sync(recording.of_request)
+        return _WatchedRelay(
+            upstream,
+            feed=lambda chunk: items.extend(recording.of_reply(exchange.feed(chunk))),
+            afterwards=lambda: self._remember(caller, namespace, recording, items),
+        )
 
     async def _admit(self, request: Request) -> Caller:
         caller = await caller_of(self._runtime, request)
@@ -129,10 +150,9 @@ class _Proxy:
         return ""
 
     def _remember(
-        self, caller: Caller, namespace: str, recording: Recording, reply: list[Turn]
+        self, caller: Caller, namespace: str, recording: Recording, items: list[Item]
     ) -> None:
         """Runs in a thread."""
-        items = recording.of_request() + recording.of_reply(reply)
         call = partial(invoke, self._runtime, caller)
         try:
             store(partial(from_thread.run, call), namespace, items)
@@ -172,28 +192,27 @@ class _Relay(StreamingResponse):
         return self._upstream.aiter_bytes()
 
 
-class _RecordedRelay(_Relay):
-    """Has the exchange stored once the response is over, so that the caller never waits for it."""
+class _WatchedRelay(_Relay):
+    """Shows `feed` each chunk and then None. `afterwards` runs once the caller has its answer."""
 
     def __init__(
         self,
         upstream: httpx2.Response,
-        exchange: ChatCompletion,
-        remember: Callable[[list[Turn]], None],
+        feed: Callable[[bytes | None], None],
+        afterwards: Callable[[], None],
     ) -> None:
         super().__init__(upstream)
-        self._exchange = exchange
-        self._remember = remember
-        self._reply: list[Turn] = []
+        self._feed = feed
+        self._afterwards = afterwards
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await super().__call__(scope, receive, send)
         finally:
-            await to_thread.run_sync(self._remember, self._reply)
+            await to_thread.run_sync(self._afterwards)
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         async for chunk in super()._chunks():
-            self._reply += self._exchange.feed(chunk)
+            self._feed(chunk)
             yield chunk
-        self._reply += self._exchange.feed(None)
+        self._feed(None)
