@@ -1,0 +1,65 @@
+"""Groups of entities that have more to do with each other than with the rest."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from stash.domain.text import count_tokens, shorten
+
+# A community is cut at this many relationships, so that looking at one again stays cheap.
+LARGEST = 200
+
+_SEED = 1
+_SUMMARY_TOKENS = 200
+
+
+class Edge(NamedTuple):
+    id: int
+    from_key: str
+    to_key: str
+    # It led out of its community when that was last looked at.
+    bridge: bool = False
+
+
+class Membership(NamedTuple):
+    id: int
+    community_id: int
+    bridge: bool
+
+
+def cluster(edges: Iterable[Edge]) -> Iterator[Membership]:
+    """Louvain's communities, each named after its oldest edge. An edge goes with its start."""
+    import networkx
+
+    ordered = sorted(edges)
+    present = {edge.from_key for edge in ordered} | {e.to_key for e in ordered if not e.bridge}
+    graph = networkx.Graph()
+    graph.add_nodes_from(sorted(present))
+    # The far end of a bridge belongs to a community that is not at hand.
+    graph.add_edges_from((e.from_key, e.to_key) for e in ordered if e.to_key in present)
+    found = networkx.community.louvain_communities(graph, seed=_SEED)
+    group_of = {key: number for number, keys in enumerate(found) for key in keys}
+    groups: dict[int, list[Edge]] = defaultdict(list)
+    for edge in ordered:
+        groups[group_of[edge.from_key]].append(edge)
+    for number, members in groups.items():
+        for place, edge in enumerate(members):
+            oldest = members[place - place % LARGEST]
+            yield Membership(edge.id, oldest.id, group_of.get(edge.to_key) != number)
+
+
+def most_central(edges: Sequence[Edge]) -> list[Edge]:
+    """The edges between the best-connected entities first, then the newest."""
+    degree = Counter(key for edge in edges for key in (edge.from_key, edge.to_key))
+    return sorted(edges, key=lambda e: (e.bridge, -degree[e.from_key] - degree[e.to_key], -e.id))
+
+
+def summarise(facts: Iterable[str]) -> str:
+    """As many whole facts as fit, in the order given."""
+    kept: list[str] = []
+    for fact in dict.fromkeys(facts):
+        sentence = fact if fact.endswith((".", "!", "。")) else f"{fact}."
+        if kept and count_tokens(" ".join([*kept, sentence])) > _SUMMARY_TOKENS:
+            break
+        kept.append(sentence)
+    return shorten(" ".join(kept), _SUMMARY_TOKENS)
