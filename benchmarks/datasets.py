@@ -52,6 +52,18 @@ class Conversation:
     turns: list[Turn]
     questions: list[Question]
 
+    def batches(self, size: int = 200_000) -> Iterator[list[dict[str, str]]]:
+        """Items for `remember_many`, in batches whose text is all embedded before the reply."""
+        items: list[dict[str, str]] = []
+        room = size
+        for turn in self.turns:
+            if items and (len(turn.content) > room or len(items) == 1000):
+                yield items
+                items, room = [], size
+            items.append(turn.item())
+            room -= len(turn.content)
+        yield items
+
     def anonymous(self) -> "Conversation":
         """With `speaker` and `session` withheld."""
         turns = [replace(turn, speaker=None, session=None) for turn in self.turns]

@@ -8,8 +8,8 @@ SELECT * FROM stash.candidates(
         :expressions::text[]::tsquery[], :vector, :space, :remote_sketch, :breadth, :whole
     ),
     :labels::text::tsquery, :span, :as_of, :history,
-    :words::text[]::tsquery[], :shares, :any_word::text::tsquery, :voice, :periods,
-    :vector, :space, :remote_vector, :remote_sketch, :seeds, :surrounded, :reach
+    :words::text[]::tsquery[], :shares, :any_word::text::tsquery, :voice, :seeks, :periods,
+    :vector, :space, :remote_vector, :remote_sketch, :seeds, :surrounded, :reach, :whole
 );
 
 -- name: shown_as

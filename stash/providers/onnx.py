@@ -53,8 +53,7 @@ class OnnxModel:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        # Both keep memory for every input length that they have seen.
-        options.enable_cpu_mem_arena = False
+        # It would keep a plan of memory for every input length that it has seen.
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(
             folder / weights, options, providers=["CPUExecutionProvider"]

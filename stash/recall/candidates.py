@@ -14,10 +14,10 @@ from stash.recall.options import Options
 from stash.recall.query import Query, Wording
 from stash.store.queries import Connection
 
-SEEDS = 48
-# How many of the best seeds bring the turns around them, and how many on each side.
-SURROUNDED = 12
-REACH = 3
+SEEDS = 60
+# Every seed brings the turn before it. This many of the best bring `REACH` turns on each side.
+SURROUNDED = 14
+REACH = 2
 NEAREST = 64
 # People tell of a day's events for some days after.
 TOLD_WITHIN = timedelta(days=7)
@@ -78,6 +78,7 @@ async def fetch(
         "history": options.include_history,
         "periods": [Range(start, end + TOLD_WITHIN) for start, end in wording.periods],
         "voice": wording.voice,
+        "seeks": wording.seeks,
         "words": words,
         "shares": [weight / total for weight in wording.weights.values()],
         "any_word": _joined("|", words),

@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA
@@ -23,14 +25,15 @@ MOST_TERMS = 32
 MOST_RESPELT = 3
 
 # A term's weight is the root of its IDF. These stand in for it.
-STOPWORD_WEIGHT = 0.5
-DATE_WEIGHT = 0.3
+STOPWORD_WEIGHT = 0.3
+DATE_WEIGHT = 0.2
 
 # How much of a term's match is its exact presence; the rest is the likeness of token vectors.
 EXACTNESS_OF_WORDS = 0.1
 EXACTNESS_OF_CODES = 0.6
 
 _VOICE = " voice "
+_FIRST_PERSON = frozenset({"i", "me", "my"})
 _SEEKS = {
     Trait.TELLS_TIME: re.compile(
         r"^\W*when\b|\bhow (?:long|many (?:day|week|month|year))"
@@ -43,10 +46,17 @@ _SEEKS = {
 }
 
 
+class _Named(NamedTuple):
+    word: str
+    name: str
+    voice: str
+
+
 @dataclass(frozen=True, slots=True)
 class Wording:
     """What the text and the namespaces' statistics say, before any model has read it."""
 
+    # As the local model should read it.
     text: str
     size: int
     # The rarest first, with how many passages hold each.
@@ -54,7 +64,9 @@ class Wording:
     weights: dict[str, float]
     # A misspelt term and the stored one that stands in for it.
     respelt: dict[str, str]
+    # The speaker that the query is about, and the term that names them.
     voice: str | None
+    name: str | None
     periods: list[Period]
     seeks: int
 
@@ -95,25 +107,23 @@ async def read_wording(
     if len(found) > MOST_LOOKED_UP:
         found = found[: MOST_LOOKED_UP // 2] + found[-MOST_LOOKED_UP // 2 :]
     spoken = words(text[:1000])[:MOST_TERMS]
-    capitalised = [word for word in set(spoken) if word.title() in text]
-    stored = await look_up(["", *found, *(_VOICE + word for word in capitalised)])
+    capitalised = [word for word in spoken if word.title() in text]
+    stored = await look_up(list({"", *found, *(_VOICE + word for word in capitalised)}))
     size = stored.get("", 0)
 
     voices = sorted(term.removeprefix(_VOICE) for term in stored if term.startswith(_VOICE))
-    voice, respelt = _named_voice(spoken, voices, stored, local)
-    slips = {
-        stem(word): _near_spellings(word)
-        for word in [
-            word
-            for word in spoken
-            if stem(word) not in stored | respelt and _may_be_misspelt(word, local)
-        ][:MOST_RESPELT]
-    }
-    if size and (slips or respelt):
-        stored |= await look_up(list(set(respelt.values()).union(*slips.values())))
-        for term, spellings in slips.items():
-            if known := sorted(spellings.intersection(stored)):
-                respelt[term] = max(known, key=stored.__getitem__)
+    named = _named_speaker(spoken, voices, stored, local)
+    respelt = {}
+    if named and stem(named.word) not in stored:
+        respelt[stem(named.word)] = stem(named.name)
+    unknown = (word for word in spoken if stem(word) not in stored and stem(word) not in respelt)
+    suspects = islice((word for word in unknown if _may_be_misspelt(word, local)), MOST_RESPELT)
+    slips = {stem(word): _near_spellings(word) for word in suspects}
+    if size and (unseen := set(respelt.values()).union(*slips.values()).difference(found)):
+        stored |= await look_up(list(unseen))
+    for term, spellings in slips.items():
+        if known := sorted(spellings.intersection(stored)):
+            respelt[term] = max(known, key=stored.__getitem__)
 
     counts = {term: stored.get(respelt.get(term, term), 0) for term in found}
     # Absent terms are kept only while there is room, as they can match by meaning alone.
@@ -126,7 +136,17 @@ async def read_wording(
         for term, count in counts.items()
     }
     seeks = sum(trait for trait, sign in _SEEKS.items() if sign.search(text.lower()))
-    return Wording(text, size, counts, weights, respelt, voice, dated.periods, seeks)
+    return Wording(
+        text=_in_first_person(text, named.word) if named else text,
+        size=size,
+        counts=counts,
+        weights=weights,
+        respelt=respelt,
+        voice=named.voice if named else "user" if _FIRST_PERSON.intersection(spoken) else None,
+        name=stem(named.word) if named else None,
+        periods=dated.periods,
+        seeks=seeks,
+    )
 
 
 def _idf(count: int, size: int) -> float:
@@ -134,27 +154,30 @@ def _idf(count: int, size: int) -> float:
     return math.log((size + 50) / (max(count, 1) + 0.5))
 
 
-def _named_voice(
+def _named_speaker(
     spoken: Sequence[str], voices: Sequence[str], stored: Mapping[str, int], local: LocalEmbedder
-) -> tuple[str | None, dict[str, str]]:
-    """The first speaker that the query names, and the name's usual term if it was misspelt."""
+) -> _Named | None:
+    """The first speaker that the query names, however it spells them."""
     names = {name: voice for voice in voices for name in words(voice) if name not in STOPWORDS}
     for word in spoken:
         if word in names:
-            return names[word], {}
-        if word in STOPWORDS or len(word) < 3 or stored.get(stem(word), 0) > 1:
+            return _Named(word, word, names[word])
+        if word in STOPWORDS or len(word) < 3 or not word.isalpha():
+            continue
+        # A word that is in use, here or in English, is more likely meant as it stands.
+        if stored.get(stem(word), 0) > 2 or (local.knows(word) and len(word) > 4):
             continue
         for name, voice in names.items():
-            allowed = 1 + (len(name) > 5 and not local.knows(word)) + (len(name) > 7)
-            if (
-                name[0] == word[0]
-                and OSA.distance(name, word) <= allowed
-                and (not local.knows(word) or len(word) < 6)
-            ):
-                return voice, {} if stem(word) in stored else {stem(word): stem(name)}
-    if "user" in voices and not {"i", "my", "me"}.isdisjoint(spoken):
-        return "user", {}
-    return None, {}
+            if name[0] == word[0] and OSA.distance(name, word) <= max(len(name) // 2 - 1, 1):
+                return _Named(word, name, voice)
+    return None
+
+
+def _in_first_person(text: str, name: str) -> str:
+    """People say "I" of themselves, so "Where is Ada's car?" is nearest as "Where is my car?"."""
+    pattern = rf"\b{re.escape(name.title())}(['’]s)?\b"
+    rewritten = re.sub(pattern, lambda found: "my" if found[1] else "I", text)
+    return text if STOPWORDS.issuperset(words(rewritten)) else rewritten
 
 
 def _may_be_misspelt(word: str, local: LocalEmbedder) -> bool:

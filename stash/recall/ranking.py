@@ -1,5 +1,6 @@
 """Scoring candidates: a weighted sum of signals. `benchmarks.fit` finds the weights."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,29 +10,35 @@ from numpy.typing import NDArray
 
 from stash.providers.local_embedder import DIMENSIONS
 from stash.providers.onnx import Floats
-from stash.recall.candidates import REACH, Candidate
+from stash.recall.candidates import Candidate
 from stash.recall.passages import PASSAGE_BYTES, Trait
 from stash.recall.query import Query
 
 WEIGHTS = {
-    "words": 17.0,
-    "meaning": 2.0,
-    "opening": 5.0,
-    "lead_in": 3.5,
-    "question": 5.0,
-    "nearby": 7.0,
-    "sitting": 9.0,
-    "speaker": 1.8,
-    "date": 5.5,
-    "answer_type": 1.7,
-    "personal": 0.7,
-    "length": 0.4,
-    "passages": -0.7,
+    "words": 20.1,
+    "meaning": 2.1,
+    "opening": 6.6,
+    "lead_in": 2.7,
+    "question": 4.6,
+    "nearby": 5.3,
+    "sitting": 7.0,
+    "speaker": 2.0,
+    "date": 5.2,
+    "answer_type": 1.6,
+    "personal": 0.4,
+    "length": 0.2,
+    "passages": -0.2,
 }
 # The sum at which the score is one half, and the rise that takes it from there to 0.73.
-MIDPOINT = 10.0
-SPREAD = 3.0
+MIDPOINT = 13.5
+SPREAD = 3.5
 
+# A synonym is nearly as good as the word itself, so likeness is bent upwards by this much.
+BEND = 0.6
+# The turns on each side that count as nearby.
+NEARBY = 4
+# One voice alone is likelier a list of unrelated notes than a train of thought.
+MONOLOGUE = 0.25
 DAY = 86_400
 # Turns of a thread are one sitting until a pause of this many seconds.
 PAUSE = 6 * 3600
@@ -97,20 +104,21 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
     openings = {c.record_id: place for place, c in enumerate(candidates) if c.start == 0}
     opening = np.array([openings.get(id_, place) for id_, place in best.items()])
 
-    is_turn = np.array([p.thread is not None for p in passages])
+    talk = _talk(passages)
     traits = np.array([p.traits for p in passages])
     size = np.array([p.size for p in passages])
     voice = query.wording.voice
+    context = _context(query.weights, aspects[:, lifted], passages, traits)
     signals = {
         "words": words[lifted],
         "meaning": meaning[lifted],
-        "opening": is_turn * (words[opening] - words[own]),
-        **_context(trust * query.weights, aspects[:, lifted], passages, traits),
+        "opening": talk * (words[opening] - words[own]),
+        **{name: talk * trust * gain for name, gain in context.items()},
         "speaker": np.array([voice is not None and p.voice == voice for p in passages]),
         "date": _closeness_in_time(query, passages),
         "answer_type": np.bitwise_count(traits & query.wording.seeks),
-        "personal": is_turn * (((traits & Trait.PERSONAL.value) > 0) - 0.5),
-        "length": is_turn * np.log(np.minimum(size, PASSAGE_BYTES) / TYPICAL_LENGTH),
+        "personal": talk * (((traits & Trait.PERSONAL.value) > 0) - 0.5),
+        "length": talk * np.log(np.minimum(size, PASSAGE_BYTES) / TYPICAL_LENGTH),
         "passages": np.log(np.clip(size / PASSAGE_BYTES, 1, 8)),
     }
     return Measured(passages, fact_ids, np.array([signals[name] for name in WEIGHTS], np.float32).T)
@@ -125,6 +133,10 @@ def _aspects(query: Query, candidates: Sequence[Candidate]) -> Floats:
     terms = len(query.wording.counts)
     exact = np.zeros((len(query.weights), len(candidates)), np.float32)
     exact[:terms] = masks >> np.arange(terms)[:, None] & 1
+    if (name := query.wording.name) in query.wording.counts:
+        # What someone says is about them, whether or not it holds their name.
+        own = [c.voice == query.wording.voice for c in candidates]
+        exact[list(query.wording.counts).index(name), own] = 1
 
     alike = exact.copy()
     embedded = [place for place, c in enumerate(candidates) if c.tokens]
@@ -138,8 +150,10 @@ def _aspects(query: Query, candidates: Sequence[Candidate]) -> Floats:
         starts = np.cumsum([0, *map(len, packed[:-1])]) // (DIMENSIONS // 8)
         highest = np.maximum.reduceat(bits.astype(np.float32) @ tokens.T, starts)
         alike[:, places] = pooling @ (2 * highest - tokens.sum(axis=1)).T
+    alike = np.clip(alike, 0, 1)
+    alike = alike * (1 + BEND * (1 - alike))
     exactness = query.exactness[:, None]
-    blended: Floats = exactness * exact + (1 - exactness) * np.clip(alike, 0, 1)
+    blended: Floats = exactness * exact + (1 - exactness) * alike
     return blended
 
 
@@ -177,6 +191,13 @@ def _best_by_record(
         if not sources:
             best.setdefault(candidate.record_id, place)
     return best, facts
+
+
+def _talk(passages: Sequence[Candidate]) -> Floats:
+    """How far each is a turn of a conversation. The signals made for turns count that much."""
+    heard = Counter(thread for thread, _ in {(p.thread, p.voice) for p in passages})
+    strengths = {thread: 1 if voices > 1 else MONOLOGUE for thread, voices in heard.items()}
+    return np.array([0 if p.thread is None else strengths[p.thread] for p in passages], np.float32)
 
 
 def _context(
@@ -218,7 +239,7 @@ def _around(passages: Sequence[Candidate]) -> tuple[Places, Places]:
 
     def walk(step: Places) -> Places:
         steps = [step[:nobody]]
-        while len(steps) <= REACH:
+        while len(steps) < NEARBY:
             steps.append(step[steps[-1]])
         return np.array(steps)
 

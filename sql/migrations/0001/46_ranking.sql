@@ -15,9 +15,10 @@ END;
 -- the turns around the very best, and the episodes that facts among them rest on.
 CREATE FUNCTION stash.candidates(
     pool tid[], labels tsquery, span tstzrange, as_of timestamptz, history boolean,
-    words tsquery[], shares real[], any_word tsquery, named text, periods tstzmultirange,
+    words tsquery[], shares real[], any_word tsquery, named text, sought integer,
+    periods tstzmultirange,
     asked halfvec, model text, remotely_asked halfvec, remotely_near varbit,
-    most integer, most_surrounded integer, reach integer
+    most integer, most_surrounded integer, reach integer, whole boolean
 ) RETURNS TABLE (
     namespace_id bigint, record_id bigint, start integer, length integer, traits integer,
     thread bigint, voice text, occurred double precision, matched bigint, tokens bytea,
@@ -29,23 +30,42 @@ DECLARE
     near varbit := binary_quantize(asked);
 BEGIN
     RETURN QUERY
-    WITH scored AS (
+    WITH alone AS (
         SELECT namespace_id, record_id, start, thread, occurred_at,
+               date_bin('1 day', occurred_at, 'epoch') AS day,
                CASE WHEN terms @@ any_word THEN (
                    SELECT sum(share) FROM unnest(words, shares) AS w (word, share)
                    WHERE terms @@ word
                ) ELSE 0 END
                - CASE WHEN space = model AND remote_sketch IS NOT NULL
                       THEN (sketch <~> near) / 384 + (remote_sketch <~> remotely_near) / 768 * 2
-                      ELSE coalesce(sketch <~> near, 160) / 384 * 3 END
-               + CASE WHEN voice = named THEN 0.15 ELSE 0 END
-               + CASE WHEN occurred_at <@ periods THEN 0.4 ELSE 0 END AS score
+                      ELSE coalesce(sketch <~> near, 160) / 384 * 3 END AS match,
+               CASE WHEN voice = named THEN 0.16::float8 ELSE 0 END
+               + CASE WHEN occurred_at <@ periods THEN 0.5::float8 ELSE 0 END
+               + CASE WHEN traits & sought > 0 THEN 0.2::float8 ELSE 0 END
+               + CASE WHEN thread IS NULL THEN 0
+                      WHEN start > 0 THEN -0.1::float8
+                      ELSE 0.07::float8 * ln(length / 120::float8) END AS bonus
         FROM stash.passages WHERE ctid = ANY (pool)
+        OFFSET 0
+    ), in_context AS (
+        SELECT namespace_id, record_id, start, thread, occurred_at,
+               match + bonus + CASE WHEN thread IS NULL THEN 0 ELSE
+                   0.15::float8 * (greatest(match, lag(match) OVER turns) - match)
+                   + 0.2::float8 * (greatest(match, lag(match) OVER turns, lag(match, 2) OVER turns,
+                                     lead(match) OVER turns) - match)
+                   + 0.35::float8 * (max(match) OVER turns - match)
+               END AS score
+        FROM alone
+        WINDOW turns AS (PARTITION BY thread, day ORDER BY occurred_at, record_id, start
+                         ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+        ORDER BY score DESC, record_id DESC
+        LIMIT CASE WHEN NOT whole THEN 3 * most END
     ), ordered AS (
         -- A long record may not fill the page with its own passages.
         SELECT * FROM (
             SELECT *, row_number() OVER (PARTITION BY record_id ORDER BY score DESC) AS place
-            FROM scored
+            FROM in_context
         ) AS placed
         WHERE place <= 2 ORDER BY score DESC, record_id DESC
     ), seeds AS (
@@ -62,13 +82,14 @@ BEGIN
                ARRAY(SELECT p.record_id FROM stash.passages p
                      WHERE (p.namespace_id, p.thread, p.start) = (s.namespace_id, s.thread, 0)
                        AND (p.occurred_at, p.record_id) < (s.occurred_at, s.record_id)
-                     ORDER BY p.occurred_at DESC, p.record_id DESC LIMIT reach) AS earlier,
+                     ORDER BY p.occurred_at DESC, p.record_id DESC
+                     LIMIT CASE WHEN rank <= most_surrounded THEN reach ELSE 1 END) AS earlier,
                ARRAY(SELECT p.record_id FROM stash.passages p
                      WHERE (p.namespace_id, p.thread, p.start) = (s.namespace_id, s.thread, 0)
                        AND (p.occurred_at, p.record_id) > (s.occurred_at, s.record_id)
-                     ORDER BY p.occurred_at, p.record_id LIMIT reach) AS later
-        FROM (SELECT * FROM seeds WHERE thread IS NOT NULL AND place = 1
-              ORDER BY rank LIMIT most_surrounded) AS s
+                     ORDER BY p.occurred_at, p.record_id
+                     LIMIT CASE WHEN rank <= most_surrounded THEN reach ELSE 0 END) AS later
+        FROM seeds s WHERE thread IS NOT NULL AND place = 1
     ), facts AS (
         SELECT namespace_id, record_id, ARRAY(
             SELECT source_id FROM stash.sources s
