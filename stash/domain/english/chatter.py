@@ -1,0 +1,127 @@
+"""Telling facts from small talk, plans and an agent's running commentary."""
+
+from stash.domain.english import lexicon
+from stash.domain.english.clauses import Clause, Words
+from stash.domain.english.lexicon import GRAMMAR, entries
+from stash.domain.english.words import Word, content_words, is_unsure, lowered
+
+_LISTS = GRAMMAR["chatter"]
+_VAGUE, _PRAISE, _TALKING, _WORKING, _WORK = (
+    entries(_LISTS[name]) for name in ("vague", "praise", "verbs", "working", "work")
+)
+_LISTENER = entries("you your yours yourself yourselves u ya y'all")
+_POINTING = entries("it them this that these those there here him one")
+_FIRST_PERSON = entries("i we my our")
+_FUTURE = entries(GRAMMAR["future"])
+_CHANGING = entries(lexicon.VERBS["changing"]) | entries("leave join start go")
+_REPORTING = entries(lexicon.VERBS["reporting"])
+_CARRYING_ON = entries("carry go pass succeed let")
+
+
+def is_hearsay_or_plan(clause: Clause) -> bool:
+    """Whether the clause, and whatever hangs on it, is not claimed to be so."""
+    words = clause.words
+    plain = lowered(words)
+    if is_unsure(words) and not (clause.past and "going" in plain and not clause.progressive):
+        return True
+    if clause.verb.verb in _REPORTING and not clause.passive:
+        return True
+    if clause.progressive and not clause.perfect and not clause.past:
+        return clause.verb.verb in _CHANGING or not _FUTURE.isdisjoint(plain)
+    return False
+
+
+def says_nothing(clause: Clause) -> bool:
+    """Whether the clause, before its "I" is reworded, is not worth keeping as a fact."""
+    plain = lowered(clause.words)
+    if not _LISTENER.isdisjoint(plain) or _looks_like_code(clause.words):
+        return True
+    subject, rest = content_words(clause.subject), content_words(clause.rest)
+    personal = not _FIRST_PERSON.isdisjoint(lowered(clause.subject))
+    named = any(map(_is_specific, [*clause.subject[1:], *clause.rest]))
+    own_doing = not subject and (personal or not clause.subject)
+    if _is_progress(clause, subject, rest, own_doing) or _points_elsewhere(clause.rest):
+        return True
+    if not own_doing and all(_is_empty(word) for word in subject) and not (named and personal):
+        return not (subject and named and clause.subject[0].lower == "the")
+    if named:
+        return clause.verb.verb in _TALKING and clause.verb.verb != "see" and own_doing
+    if clause.verb.verb in _TALKING or (own_doing and not rest and clause.verb.lower in lexicon.BE):
+        return True
+    if rest and all(_is_empty(word) for word in rest):
+        return True
+    if (rest and clause.verb.lower in lexicon.BE and _praises(rest[:2])) or _praises([clause.verb]):
+        return True
+    if personal or own_doing:
+        return False
+    # A general remark: "Painting helps me relax", "Music brings so much joy".
+    gerund = clause.subject[0].lower.endswith("ing") and len(clause.subject) > 1
+    about_us = not {"me", "us", "ourselves"}.isdisjoint(plain)
+    return about_us or _praises([*subject, *rest]) or (gerund and _is_activity(clause.subject))
+
+
+def is_nameable(words: Words) -> bool:
+    """Whether a noun phrase names something that could be a cause or an effect."""
+    plain = lowered(words)
+    if not lexicon.PRONOUNS.isdisjoint(plain) or not {"my", "your", "their"}.isdisjoint(plain):
+        return False
+    empty = all(_is_empty(word) for word in content_words(words))
+    return not (empty or is_unsure(words) or _praises(words))
+
+
+def _is_progress(clause: Clause, subject: Words, rest: Words, own_doing: bool) -> bool:
+    routine = all(word.lower in _WORK or word.lower in _VAGUE for word in rest)
+    if own_doing:
+        if clause.verb.verb not in _WORKING:
+            return False
+        aside = not clause.subject or clause.progressive
+        looking = clause.verb.verb in ("check", "look", "search", "inspect", "wait", "try")
+        return routine or looking or (aside and any(word.lower in _WORK for word in rest))
+    about_work = all(word.lower in _WORK or word.lower.isdigit() for word in subject)
+    return about_work and (routine or clause.progressive) and "always" not in lowered(clause.words)
+
+
+def _points_elsewhere(rest: Words) -> bool:
+    """Whether the object is a pronoun, or a thing that only the listener can see."""
+    for word, after in zip(rest[:4], [*rest[1:], None], strict=False):
+        if word.lower in _POINTING and word.text != "IT":
+            if word.lower == "that" and after and word is not rest[0]:
+                return False
+            return word.lower != "one" or after is None
+        if word.lower not in lexicon.FUNCTION_WORDS | lexicon.PARTICLES | lexicon.ADVERBS:
+            return False
+    return False
+
+
+def _is_activity(subject: Words) -> bool:
+    return subject[1].lower in lexicon.FUNCTION_WORDS or len(subject) > 3
+
+
+def _is_specific(word: Word) -> bool:
+    return not word.date and (word.is_name or word.text[0].isdigit())
+
+
+def _is_empty(word: Word) -> bool:
+    return bool(word.date) or word.lower in _VAGUE or word.lower in _PRAISE
+
+
+def _praises(words: Words) -> bool:
+    return any(word.lower in _PRAISE for word in words)
+
+
+def _looks_like_code(words: Words) -> bool:
+    return any(
+        word.text in "{}=<>|\\" or (word.text in "([" and word.attached and after.text != ")")
+        for word, after in zip(words, [*words[1:], words[-1]], strict=True)
+    )
+
+
+def is_small_talk(words: Words) -> bool:
+    """Whether the words surely hold no fact, even for a better reader than these rules."""
+    if any(map(_is_specific, words[1:])):
+        return False
+    return all(
+        _is_empty(word) or word.verb in _WORKING or word.lower in _WORK or word.verb in _TALKING
+        for word in content_words(words)
+        if word.lower not in lexicon.PARTICLES and word.verb not in _CARRYING_ON
+    )

@@ -1,0 +1,266 @@
+"""Whether two different values of one subject can hold together."""
+
+from enum import IntEnum
+
+from stash.domain.english import meanings
+from stash.domain.english.frames import Frame, concept_of
+from stash.domain.english.meanings import Values
+from stash.domain.english.values import TIMES, Part
+
+# Nothing is two of these at once.
+_EXCLUSIVE_KINDS = frozenset({"colour", "faith", "floor", "street", "license"})
+_PLACES = frozenset({"country", "street", "floor"})
+_WHERE = frozenset({"in", "at", "on"})
+
+
+class Rivalry(IntEnum):
+    NONE = 0
+    # With a sign of change, worth a question.
+    POSSIBLE = 1
+    # With a sign of change, the newer value replaces the older.
+    LIKELY = 2
+    # They cannot both hold.
+    CERTAIN = 3
+
+
+def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
+    """How far the values exclude each other. Both frames are affirmed, of the same subject."""
+    if _opposite_verbs(old, new):
+        return Rivalry.CERTAIN
+    olds, news = _contrasts(old, new), _contrasts(new, old)
+    if not olds or not news:
+        return Rivalry.NONE
+    was, now = olds[0], news[0]
+    if old.open != new.open or old.changes or new.changes:
+        # "Keeps logs for 30 days" against "was raised to 90 days".
+        was, now = next(((a, b) for a in olds for b in news if a.kinds & b.kinds), (was, now))
+    concept = _concept(old, was) or _concept(new, now)
+    if exclusive and same_property(old, new):
+        level = Rivalry.CERTAIN
+    elif old.event or new.event:
+        return _of_events(old, new, was, now) if len(olds) == len(news) == 1 else Rivalry.NONE
+    elif same_property(old, new) and _same_slot(old, new, was, now):
+        level = _of_one_property(old, new, was, now, concept)
+    else:
+        level = max(_across(old, new, was, now), _across(new, old, now, was))
+    others = [(a, b) for a in olds for b in news if a is not was and b is not now]
+    twice = any(a.preposition == b.preposition or a.kinds & b.kinds for a, b in others)
+    if (was.confines and now.confines) or (
+        twice and meanings.VALUES.get(concept) is not Values.ONE
+    ):
+        timed = bool(was.kinds & now.kinds & TIMES)
+        return min(level, Rivalry.POSSIBLE) if timed else Rivalry.NONE
+    old_limit = any(part.confines and part is not was for part in olds)
+    new_limit = any(part.confines and part is not now for part in news)
+    if old_limit and new_limit:
+        return Rivalry.NONE
+    return min(level, Rivalry.POSSIBLE) if old_limit or new_limit else level
+
+
+def same_property(old: Frame, new: Frame) -> bool:
+    if old.concept and new.concept:
+        return old.concept == new.concept
+    if old.open and new.open:
+        return not (old.concept or new.concept or old.changes or new.changes)
+    if old.open or new.open:
+        # The subject names what the other says with its verb: "the port is", "listens on port".
+        noun, verbal = (old, new) if old.open else (new, old)
+        named = set(noun.subject) - set(verbal.subject)
+        return bool(named & verbal.known) or (not noun.verb and verbal.verb in noun.value)
+    return old.verb == new.verb and not (old.concept or new.concept)
+
+
+def _contrasts(frame: Frame, other: Frame) -> list[Part]:
+    """The parts that the other frame does not say."""
+    said = other.value.union(other.subject, [other.verb])
+    return [part for part in frame.parts if not part.words <= said]
+
+
+def _concept(frame: Frame, part: Part) -> str:
+    if part is frame.parts[0] or frame.open:
+        return frame.concept
+    concept = concept_of(frame.verb, part.preposition)
+    return "" if meanings.VALUES.get(concept) is Values.ONE and part.confines else concept
+
+
+def _same_slot(old: Frame, new: Frame, was: Part, now: Part) -> bool:
+    if was.preposition == now.preposition or {was.preposition, now.preposition} <= _WHERE:
+        return True
+    first = was is old.parts[0] and now is new.parts[0]
+    return old.open != new.open or (first and bool(old.concept or was.kinds & now.kinds))
+
+
+def _opposite_verbs(old: Frame, new: Frame) -> bool:
+    states = not (old.event or new.event)
+    return states and old.value == new.value and meanings.are_opposites(old.verb, new.verb)
+
+
+def _opposite(was: Part, now: Part) -> bool:
+    mine, theirs = was.words - now.words, now.words - was.words
+    return len(mine) == len(theirs) == 1 and meanings.are_opposites(*mine, *theirs)
+
+
+def _same_measure(old: Frame, new: Frame, was: Part, now: Part) -> bool:
+    """Whether both are numbers or times that measure the same thing."""
+    if not (was.measured and now.measured):
+        return False
+    if not was.kinds & now.kinds and "#number" not in was.kinds | now.kinds:
+        return False
+    if "#number" in was.kinds | now.kinds and (was.kinds | now.kinds) & TIMES:
+        return False
+    return was.nouns <= new.known or now.nouns <= old.known
+
+
+def _listed(part: Part) -> frozenset[str]:
+    return frozenset(kind for kind in part.kinds if kind[0] != "#" and kind not in TIMES)
+
+
+def _of_a_kind(was: Part, now: Part) -> bool:
+    shared_head = was.head == now.head and not (was.measured or now.measured)
+    return bool(_listed(was) & _listed(now)) or shared_head
+
+
+def _alike(was: Part, now: Part) -> bool:
+    """Whether nothing says that they are different kinds of thing."""
+    if _of_a_kind(was, now):
+        return True
+    return not (was.kinds or now.kinds or was.describes or now.describes) and was.named == now.named
+
+
+def _unlike(was: Part, now: Part) -> bool:
+    if was.describes or now.describes or was.measured != now.measured:
+        return True
+    return bool(was.kinds and now.kinds and not was.kinds & now.kinds)
+
+
+def _of_events(old: Frame, new: Frame, was: Part, now: Part) -> Rivalry:
+    """Something that happens only once cannot have happened at two times or in two places."""
+    if not (old.event and new.event and old.verb == new.verb and old.verb in meanings.ONCE):
+        return Rivalry.NONE
+    if was.kinds & now.kinds & TIMES and was.preposition:
+        return Rivalry.CERTAIN
+    placed = was.preposition == now.preposition == "in" or old.concept == new.concept == "author"
+    return Rivalry.CERTAIN if placed and old.passive and _alike(was, now) else Rivalry.NONE
+
+
+def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str) -> Rivalry:
+    values = meanings.VALUES.get(concept)
+    if _same_measure(old, new, was, now):
+        if was.kinds & {"#label", "#number", "weekday", "date"} and not (old.open or new.open):
+            if values is Values.MANY:
+                return Rivalry.NONE
+            return Rivalry.LIKELY if "weekday" in was.kinds else Rivalry.CERTAIN
+        return Rivalry.CERTAIN
+    if _opposite(was, now):
+        return Rivalry.CERTAIN if values is not Values.MANY else Rivalry.POSSIBLE
+    if values is Values.MANY:
+        return Rivalry.POSSIBLE if concept == "have" and was.head == now.head else Rivalry.NONE
+    if _unlike(was, now):
+        both = (was.measured and now.measured) or (concept == "place" and not was.measured)
+        return Rivalry.POSSIBLE if both else Rivalry.NONE
+    if values is Values.ONE:
+        if concept in ("employer", "job", "name") or _alike(was, now):
+            return Rivalry.CERTAIN
+        return (
+            Rivalry.LIKELY if was.named and now.named and concept != "place" else Rivalry.POSSIBLE
+        )
+    if values is Values.SLOT:
+        return _of_slot(old, new, was, now, concept)
+    if old.open or new.open:
+        return _of_copula(old if old.open else new, was, now)
+    if not was.preposition and not _of_a_kind(was, now):
+        return Rivalry.POSSIBLE if was.named and now.named else Rivalry.NONE
+    return Rivalry.LIKELY if _listed(was) & _listed(now) else Rivalry.POSSIBLE
+
+
+def _of_slot(old: Frame, new: Frame, was: Part, now: Part, concept: str) -> Rivalry:
+    purpose = any(part in new.parts for part in old.parts[1:])
+    if purpose or _of_a_kind(was, now):
+        return Rivalry.CERTAIN if concept == "prefer" or purpose else Rivalry.LIKELY
+    if concept in ("use", "prefer", "require") or (not was.preposition and concept != "drive"):
+        return Rivalry.POSSIBLE if was.named and now.named else Rivalry.NONE
+    return Rivalry.LIKELY
+
+
+def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
+    head = frame.subject[-1]
+    selected = not meanings.SELECTORS.isdisjoint(frame.subject)
+    if head in meanings.SEVERAL and not selected:
+        return Rivalry.NONE
+    if selected or head in meanings.ATTRIBUTES:
+        if was.indefinite != now.indefinite:
+            return Rivalry.POSSIBLE
+        same_sort = was.named == now.named and bool(was.kinds) == bool(now.kinds)
+        return Rivalry.CERTAIN if same_sort else Rivalry.LIKELY
+    if _listed(was) & _listed(now) & _EXCLUSIVE_KINDS:
+        return Rivalry.CERTAIN
+    if was.indefinite or now.indefinite:
+        if was.head == now.head and "profession" in was.kinds:
+            return Rivalry.LIKELY
+        return Rivalry.POSSIBLE if _of_a_kind(was, now) else Rivalry.NONE
+    if was.preposition in _WHERE:
+        if (was.named and now.named and _alike(was, now)) or was.words & now.words:
+            return Rivalry.CERTAIN
+        return Rivalry.POSSIBLE
+    if was.named and now.named and not was.preposition:
+        return Rivalry.POSSIBLE if "tongue" in was.kinds | now.kinds else Rivalry.CERTAIN
+    return Rivalry.POSSIBLE if _of_a_kind(was, now) else Rivalry.NONE
+
+
+def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
+    """For frames that name the property differently, or leave it to a verb of change."""
+    if other.event:
+        return Rivalry.NONE
+    concept = _concept(other, theirs)
+    if one.changes:
+        return _of_change(one, other, mine, theirs, concept)
+    if concept in meanings.HINTS.get(one.verb, ()) and theirs.named and not _unlike(mine, theirs):
+        return Rivalry.POSSIBLE
+    if {one.concept, concept} == {"place", ""} and not other.verb and theirs.preposition in _WHERE:
+        return Rivalry.POSSIBLE if _alike(mine, theirs) else Rivalry.NONE
+    if {one.concept, concept} == {"job", ""} and not other.verb and _of_a_kind(mine, theirs):
+        return Rivalry.LIKELY
+    if meanings.TECHNICAL.issuperset([one.concept, concept]) and _listed(mine) & _listed(theirs):
+        return Rivalry.LIKELY
+    if _same_measure(one, other, mine, theirs) and not one.verb and other.values is Values.ONE:
+        return Rivalry.LIKELY
+    return Rivalry.NONE
+
+
+def _of_change(change: Frame, other: Frame, new: Part, old: Part, concept: str) -> Rivalry:
+    values = meanings.VALUES.get(concept)
+    if change.concept and concept and change.concept != concept:
+        return Rivalry.NONE
+    if _same_measure(change, other, new, old):
+        several = values is Values.MANY and "#label" in old.kinds
+        return Rivalry.NONE if several else Rivalry.CERTAIN
+    if _opposite(old, new) and concept not in ("like", "know"):
+        return Rivalry.CERTAIN
+    if values is Values.MANY:
+        rivals = concept in meanings.HELD and _of_a_kind(old, new)
+        return Rivalry.POSSIBLE if rivals else Rivalry.NONE
+    reach = meanings.REACH.get(change.verb, frozenset())
+    if not other.verb and not concept:
+        concept = "place" if old.preposition in _WHERE else "job" if old.indefinite else ""
+        if concept == "job" and "profession" not in old.kinds:
+            return Rivalry.NONE
+    if _unlike(old, new):
+        near = concept == "place" and concept in reach and (old.kinds | new.kinds) <= _PLACES
+        return Rivalry.POSSIBLE if near or (old.measured and new.measured) else Rivalry.NONE
+    if _of_a_kind(old, new):
+        known = other.open or values or old.preposition or _listed(old) & _listed(new)
+        return Rivalry.CERTAIN if known else Rivalry.POSSIBLE
+    if concept in reach or (other.changes and other.verb == change.verb and reach):
+        if concept in ("job", "name") or _alike(old, new):
+            return Rivalry.CERTAIN if concept != "place" or new.named else Rivalry.POSSIBLE
+        elsewhere = concept == "place" and not (new.named and new.kinds <= _PLACES)
+        return Rivalry.NONE if elsewhere else Rivalry.POSSIBLE
+    if (other.open and not old.preposition and not old.indefinite) or other.changes:
+        attribute = change.subject[-1] in meanings.ATTRIBUTES or change.concept
+        return (
+            Rivalry.CERTAIN
+            if attribute or (old.named and new.named and not other.changes)
+            else Rivalry.POSSIBLE
+        )
+    hinted = concept in meanings.HINTS.get(change.verb, ()) or (not concept and old.preposition)
+    return Rivalry.POSSIBLE if hinted and old.named == new.named else Rivalry.NONE

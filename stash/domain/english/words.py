@@ -1,0 +1,246 @@
+"""Text as sentences, words and stems."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+
+import Stemmer
+
+from stash.domain.english import lexicon
+from stash.domain.english.lexicon import GRAMMAR, VERB_FORMS, Form, Phrases, entries
+
+_WORD = re.compile(
+    r"""`[^`\n]{1,200}`                       # inline code
+    | https?://[^\s<>"]*[^\s<>".,;:!?)]
+    | (?:(?<![\w.])(?:~?/|\.{1,2}/?|--?|[@\#+]))?  # how paths, flags and handles begin
+      \w+(?:(?:[-./:@'’=+&]{1,3}|(?<=\d),(?=\d{3}))\w+)*(?:\+\+|\#|/)?
+    | \S""",
+    re.VERBOSE,
+)
+_CONTRACTION = re.compile(r"(.+?)(n['’]t|['’](?:s|m|re|ve|ll|d))|(can)(not)", re.IGNORECASE)
+_FULL_FORMS = {
+    **{"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"},
+    **{"ca": "can", "wo": "will", "sha": "shall", "ai": "is"},
+}
+_UNPUNCTUATED = re.compile(r"(do|does|did|is|are|was|has|have|ca|wo)(nt)|(i)(m|ve)", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)*]*+(?=\s)|[。！？]")
+_LINE_MARKUP = re.compile(r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++)?")
+_ABBREVIATIONS = entries(GRAMMAR["abbreviations"]) - {"no"}
+_STOP_WORDS = lexicon.FUNCTION_WORDS | entries(GRAMMAR["fillers"])
+_UNSURE = Phrases(GRAMMAR["hedges"], GRAMMAR["plans"])
+_CHANGES = Phrases(GRAMMAR["changes"], "new used_to")
+_CHANGE_VERBS = {
+    entry.split("_")[0]
+    for group in ("changing", "ending", "starting", "resulting")
+    for entry in lexicon.VERBS[group].split()
+}.union(["become", "replace", "succeed", "join", "take"]) - {"get", "break", "go", "come"}
+_FOREIGN = entries(GRAMMAR["foreign"])
+_STEMMER = Stemmer.Stemmer("english", 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    lower: str
+    # Where it stands in its sentence.
+    start: int = 0
+    end: int = 0
+    # No space comes before it.
+    attached: bool = False
+    # Set when it stands for a phrase such as "last week".
+    date: datetime | None = None
+
+    @property
+    def form(self) -> Form:
+        return VERB_FORMS.get(self.lower, ("", Form.NONE))[1]
+
+    @property
+    def verb(self) -> str:
+        """The plain form if it is a known verb, and otherwise the word itself."""
+        return VERB_FORMS.get(self.lower, (self.lower,))[0]
+
+    @property
+    def is_mark(self) -> bool:
+        return len(self.text) == 1 and not self.text.isalnum()
+
+    @property
+    def is_name(self) -> bool:
+        """Capitalised, or spelt as only identifiers are."""
+        if self.lower in lexicon.FUNCTION_WORDS or self.is_mark or self.text[0].isdigit():
+            return False
+        return self.text != self.lower or not self.text.replace("-", "").isalpha()
+
+    def reworded(self, text: str) -> "Word":
+        return Word(text, text.lower(), self.start, self.end, self.attached and text == "'s")
+
+
+def split_words(text: str) -> list[Word]:
+    """Words and marks, with contractions written out and identifiers whole."""
+    words: list[Word] = []
+    for match in _WORD.finditer(text):
+        token, (start, end) = match[0], match.span()
+        if token == "*":
+            continue
+        attached = start > 0 and not text[start - 1].isspace() and text[start - 1] != "*"
+        parts = len(token) < 40 and (
+            _CONTRACTION.fullmatch(token) or (token != "IM" and _UNPUNCTUATED.fullmatch(token))
+        )
+        if not parts:
+            if token in "'’" and attached and words and words[-1].lower.endswith("s"):
+                opened = any(word.text in "'‘" for word in words[-12:])
+                words.append(Word(token, token if opened else "'s", start, end, True))
+            else:
+                words.append(Word(token, token.lower(), start, end, attached))
+            continue
+        host, ending = filter(None, parts.groups())
+        ending = {"nt": "n't", "m": "'m", "ve": "'ve"}.get(ending, ending.lower().replace("’", "'"))
+        if ending == "n't":
+            host = _FULL_FORMS.get(host.lower(), host)
+        elif ending == "'s" and host.lower() in lexicon.FUNCTION_WORDS | {"let"}:
+            ending = "us" if host.lower() == "let" else "is"
+        ending = _FULL_FORMS.get(ending, ending)
+        words.append(Word(host, host.lower(), start, end, attached))
+        words.append(Word(ending, ending, start, end, ending == "'s" or host.lower() == "can"))
+    return words
+
+
+def join_words(words: Sequence[Word]) -> str:
+    return "".join(word.text if word.attached else " " + word.text for word in words).strip()
+
+
+def lowered(words: Sequence[Word]) -> list[str]:
+    return [word.lower for word in words]
+
+
+def sentences(text: str) -> Iterator[str]:
+    """Each sentence exactly as written, without code blocks, headings, tables and quotations."""
+    fenced = False
+    for line in _unwrapped_lines(text):
+        opening = line.lstrip()
+        if opening.startswith(("```", "~~~")):
+            fenced = not fenced
+        elif not fenced and not opening.startswith(("# ", "##", "|", ">", "$ ", "//")):
+            yield from _sentences_of(line)
+
+
+def _unwrapped_lines(text: str) -> Iterator[str]:
+    """Lines, with those joined that an editor wrapped in the middle of a sentence."""
+    paragraph: list[str] = []
+    for line in text.splitlines(keepends=True):
+        last = paragraph[-1].rstrip() if paragraph else ""
+        wrapped = len(last) >= 60 and (last[-1].isalnum() or last[-1] == ",")
+        dangling = last.rpartition(" ")[2] in lexicon.FUNCTION_WORDS - lexicon.PRONOUNS
+        first = line.lstrip()[:1]
+        if not (wrapped and (first.islower() or (dangling and first.isalnum()))):
+            yield "".join(paragraph)
+            paragraph = []
+        paragraph.append(line)
+    yield "".join(paragraph)
+
+
+def _sentences_of(line: str) -> Iterator[str]:
+    markup = _LINE_MARKUP.match(line)
+    start = markup.end() if markup else 0
+    for end in _SENTENCE_END.finditer(line, start):
+        last = line[max(start, end.start() - 8) : end.start()].rpartition(" ")[2].lstrip("(")
+        if end[0] == "." and last.lower() in _ABBREVIATIONS:
+            continue
+        yield line[start : end.end()].strip()
+        start = end.end()
+    if rest := line[start:].strip():
+        yield rest
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """The stem of a lower-case word. Numbers become digits, and identifiers stay whole."""
+    word = word.strip("`")
+    if word in lexicon.NUMBERS:
+        return str(lexicon.NUMBERS[word])
+    if not word.isalpha():
+        return word.replace(",", "") if word[:1].isdigit() else word
+    return str(_STEMMER.stemWord(VERB_FORMS.get(word, (word,))[0]))
+
+
+def content_words(words: Sequence[Word]) -> list[Word]:
+    """The words that carry meaning. A capital makes a label of a small word: "rack A", "in May"."""
+    return [
+        word
+        for index, word in enumerate(words)
+        if not word.is_mark
+        and (
+            word.lower not in _STOP_WORDS
+            or (word.text[0].isupper() and word.text != "I" and (index > 0 or len(words) == 1))
+        )
+    ]
+
+
+def terms(text: str) -> list[str]:
+    """The stems of a text's content words, in order."""
+    return [stem(word.lower) for word in content_words(split_words(text))]
+
+
+def denies(words: Sequence[str]) -> bool:
+    return any(
+        word in lexicon.NEGATIONS and following not in ("only", "just", ",")
+        for word, following in zip(words, [*words[1:], ""], strict=False)
+    )
+
+
+def is_negated(text: str) -> bool:
+    return denies(lowered(split_words(text)))
+
+
+def is_unsure(words: Sequence[Word]) -> bool:
+    """Whether the words hold a plan, a wish or a hedge, or open with a condition."""
+    plain = lowered(words)
+    return (
+        any(word.text in lexicon.MODALS for word in words)
+        or _UNSURE.occur_in(plain)
+        or plain[:1] in (["if"], ["unless"])
+    )
+
+
+def is_tentative(text: str) -> bool:
+    """Whether the text is a plan, a hedge, a condition or a question."""
+    return is_question(text) or is_unsure(split_words(text))
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip(" \n!\"'”’)*").endswith(("?", "？"))
+
+
+def signals_change(text: str) -> bool:
+    """Whether anything in the text could mean that something began, ended or changed."""
+    words = split_words(text)
+    return _CHANGES.occur_in(lowered(words)) or any(
+        word.form & Form.PARTICIPLE | word.form & Form.PAST
+        and (word.verb in _CHANGE_VERBS or following.lower in lexicon.PARTICLES)
+        for word, following in zip(words, [*words[1:], *words[-1:]], strict=True)
+    )
+
+
+def is_english(text: str) -> bool:
+    return in_english(split_words(text))
+
+
+def in_english(words: Sequence[Word]) -> bool:
+    """False when more of the words belong to another language than to English."""
+    plain = [word.lower for at, word in enumerate(words) if at == 0 or word.text == word.lower]
+    english = sum(word in _STOP_WORDS or word in VERB_FORMS for word in plain)
+    foreign = sum(word in _FOREIGN or (word.isalpha() and not word.isascii()) for word in plain[1:])
+    opens_foreign = bool(plain) and plain[0] in _FOREIGN
+    return english > foreign + opens_foreign or not (foreign or opens_foreign or _no_latin(plain))
+
+
+def _no_latin(words: Sequence[str]) -> bool:
+    return not any(word.isascii() and word.isalnum() for word in words)
+
+
+def entity_key(name: str) -> str:
+    """A name without what never tells two entities apart: case, spacing, quotes and "the"."""
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    return key.removeprefix("the ").removeprefix("our ").replace("`", "").strip('"“”') or key
