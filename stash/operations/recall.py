@@ -36,4 +36,9 @@ async def recall(call: Call, arguments: Recall) -> list[Hit]:
     namespace_ids = await call.covered(arguments.namespaces)
     found = await search(call.runtime.index, namespace_ids, arguments.query, Options(**given))
     call.notices.extend(found.notices)
+    if found.is_cut:
+        call.notices.append(
+            f"The result was cut to fit {given['max_tokens']} tokens: hits were shortened or left "
+            "out. Raise max_tokens, narrow the query, or read a hit in full with `explain`."
+        )
     return found.hits

@@ -66,6 +66,18 @@ class RemoteEmbedder:
                 self._failed_at = time.monotonic()
         return vectors
 
+    async def embed_acceptable(self, texts: Sequence[str]) -> list[Floats | None]:
+        """None for a text that the provider refuses, so that it cannot hold up the others."""
+        try:
+            return [*await self.embed(texts)]
+        except RefusedError:
+            # If it refuses this too, the settings are at fault and not the text.
+            await self._in_batches(["test"])
+        if len(texts) == 1:
+            return [None]
+        half = len(texts) // 2
+        return await self.embed_acceptable(texts[:half]) + await self.embed_acceptable(texts[half:])
+
     async def embed(self, texts: Sequence[str]) -> list[Floats]:
         """Unit vectors in order, or an `UnavailableError`."""
         keys = [hashlib.sha256(text.encode()).digest() for text in texts]

@@ -93,7 +93,7 @@ class Index:
         if self.remote and passages:
             vectors = await self.remote.embed_within([p.text for p in passages], PROMPT_SECONDS)
             for passage, vector in zip(passages, vectors, strict=False):
-                passage.remote_vector = vector
+                passage.space, passage.remote_vector = self.space, vector
         return prepared
 
     async def add(self, change: Change, ids: Sequence[int], prepared: Sequence[Prepared]) -> None:
@@ -141,13 +141,13 @@ class Index:
         await self._embed_locally(lacking, quick=False)
         if self.remote:
             try:
-                vectors = await self.remote.embed([passage.text for passage in passages])
+                vectors = await self.remote.embed_acceptable([p.text for p in passages])
             except UnavailableError:
                 if not lacking:
                     raise
             else:
                 for passage, vector in zip(passages, vectors, strict=True):
-                    passage.remote_vector = vector
+                    passage.space, passage.remote_vector = self.space, vector
         columns = await self._vector_columns(passages)
         async with self.database.connect() as connection:
             filled: int = await connection.value(
@@ -213,7 +213,7 @@ class Index:
             "starts": [passage.start for passage in passages],
             "embeddings": [_half(passage.vector) for passage in passages],
             "tokens": [passage.tokens for passage in passages],
-            "spaces": ["" if vector is None else self.space for vector in remote],
+            "spaces": [passage.space for passage in passages],
             "remote_embeddings": [_half(vector) for vector in remote],
             "remote_sketches": await asyncio.to_thread(sketches) if self.remote else sketches(),
         }

@@ -49,6 +49,8 @@ class Passage:
     traits: int = 0
     vector: Floats | None = None
     tokens: bytes | None = None
+    # The remote model that was asked, and its vector unless it refused the text.
+    space: str = ""
     remote_vector: Floats | None = None
 
     def take(self, embedding: Embedding) -> None:

@@ -217,7 +217,8 @@ def understand(wording: Wording, embedding: Embedding) -> Query:
         if not places:
             exactness[row] = 1
         elif aspect in wording.counts:
-            is_word = aspect.isascii() and aspect.isalpha() and aspect not in wording.respelt
+            is_word = aspect.isascii() and aspect.isalpha()
+            is_word &= aspect not in wording.respelt and aspect not in STOPWORDS
             exactness[row] = EXACTNESS_OF_WORDS if is_word else EXACTNESS_OF_CODES
     shares = np.array(list(weights.values()), np.float32)
     return Query(

@@ -32,6 +32,8 @@ WEIGHTS = {
 # The sum at which the score is one half, and the rise that takes it from there to 0.73.
 MIDPOINT = 13.5
 SPREAD = 3.5
+# A hit that scores less is rarely about the query at all.
+RELEVANT = 0.3
 
 # A synonym is nearly as good as the word itself, so likeness is bent upwards by this much.
 BEND = 0.6

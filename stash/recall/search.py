@@ -32,6 +32,8 @@ DEGRADED = (
 class Found(NamedTuple):
     hits: list[Hit]
     notices: list[str]
+    # Whether hits were shortened or left out for the sake of `max_tokens`.
+    is_cut: bool = False
 
 
 async def search(index: Index, namespace_ids: Sequence[int], text: str, options: Options) -> Found:
@@ -57,13 +59,8 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
         if best[-1].score < options.min_score:
             break
 
-    shown, cut = pack(page, query.wording.searched, options.max_tokens)
-    if cut:
-        notices.append(
-            f"The result was cut to fit max_tokens, and shows {len(shown)} of {len(page)} hits. "
-            "Raise max_tokens, or read one in full with `explain`."
-        )
-    return Found(shown, notices)
+    shown, is_cut = pack(page, query.wording.searched, options.max_tokens)
+    return Found(shown, notices, is_cut)
 
 
 async def gather(

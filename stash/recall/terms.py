@@ -21,7 +21,9 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 # Python's \w leaves out the vowel signs of Indic scripts. An emoji is a word by itself.
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:s|m|d|re|ve|ll))\b")
+_CLITIC = re.compile(r"(?:\b(?:ca|wo)n't|(?<=\w)(?:n't|'(?:s|m|d|re|ve|ll)))\b")
+# Written so, a stopword is a name: rack A, the IT desk, The Who.
+_CAPITALISED = re.compile(r"(?<=\w )(?!I\b)[A-Z][a-z]{0,4}\b|\b[A-Z]{2,3}\b")
 _CHUNK = re.compile(r"""[^\s,;"`()\[\]{}<>]+""")
 _EDGE_PUNCTUATION = ".:!?'*_-“”‘…"
 
@@ -59,6 +61,7 @@ def terms(text: str) -> list[str]:
     spaced = _UNSPACED_RUN.sub(" ", folded)
     plain = [word[:LONGEST_TERM] for word in _WORD.findall(spaced)]
     found = [stem(word) for word in plain if word not in STOPWORDS]
+    found += sorted(STOPWORDS.intersection(map(str.lower, _CAPITALISED.findall(text))))
     found += _identifiers(spaced)
     for run in _UNSPACED_RUN.findall(folded):
         found += [*run, *(run[at : at + 2] for at in range(len(run) - 1))]

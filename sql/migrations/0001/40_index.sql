@@ -33,7 +33,8 @@ CREATE INDEX passages_in_order ON stash.passages (namespace_id, thread, occurred
 CREATE INDEX passages_by_time ON stash.passages (namespace_id, occurred_at)
     WHERE occurred_at IS NOT NULL;
 CREATE INDEX passages_unembedded ON stash.passages (namespace_id) WHERE sketch IS NULL;
-CREATE INDEX passages_by_space ON stash.passages (space, namespace_id);
+-- The condition, always true, keeps the planner from using it for lookups by namespace alone.
+CREATE INDEX passages_by_space ON stash.passages (space, namespace_id) WHERE start >= 0;
 
 CREATE TABLE stash.vectors (
     namespace_id bigint NOT NULL,
@@ -130,5 +131,6 @@ LANGUAGE sql STABLE AS $$
     SELECT namespace_id, record_id, start, length, true FROM stash.passages WHERE sketch IS NULL
     UNION ALL
     SELECT namespace_id, record_id, start, length, false FROM stash.passages
-    WHERE wanted <> '' AND (space < wanted OR space > wanted) AND sketch IS NOT NULL
+    WHERE wanted <> '' AND (space < wanted OR space > wanted) AND start >= 0
+      AND sketch IS NOT NULL
 $$;

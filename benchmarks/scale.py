@@ -1,0 +1,151 @@
+"""Recall's latency as memories grow, and how far the indexes agree with an exact search.
+
+    python -m benchmarks.scale FILE [--memories 100000] [--crowd 1000000]
+
+FILE is LoCoMo's. Each memory joins two of its sentences drawn at random, and the queries are its
+questions. Latency is the median over MCP SSE.
+"""
+
+import argparse
+import asyncio
+import random
+import re
+import statistics
+import time
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+from benchmarks import datasets
+from benchmarks.service import running_stash
+from stash.recall.search import Options, search
+from stash.runtime import open_runtime
+from stash.settings import Settings
+from stash.store import namespaces
+
+SMALL = 500
+QUERIES = 200
+COMPARED = 50
+TURNS_A_SESSION = 20
+
+# Copies of a namespace's index, under new ids. Embedding a million texts would take an hour.
+COPY = """
+WITH ns AS (INSERT INTO stash.namespaces (slug) VALUES ($2) RETURNING id),
+old AS (SELECT *, nextval('stash.ids') AS new_id FROM stash.records WHERE namespace_id = $1),
+records AS (
+    INSERT INTO stash.records (namespace_id, id, occurred_at, kind, status, origin, content)
+    SELECT ns.id, new_id, occurred_at, kind, status, origin, content FROM old, ns
+), passages AS (
+    INSERT INTO stash.passages (namespace_id, record_id, occurred_at, thread, start, length, traits,
+                                sketch, terms, voice, space)
+    SELECT ns.id, new_id, p.occurred_at, thread, start, length, traits, sketch,
+           ts_delete(terms, ' namespace ' || $1)
+               || array_to_tsvector(ARRAY[' namespace ' || ns.id]),
+           voice, space
+    FROM ns, old JOIN stash.passages p ON (p.namespace_id, p.record_id) = ($1, old.id)
+)
+INSERT INTO stash.vectors (namespace_id, record_id, start, embedding, tokens)
+SELECT ns.id, new_id, start, embedding, tokens
+FROM ns, old JOIN stash.vectors v ON (v.namespace_id, v.record_id) = ($1, old.id)
+"""
+
+
+def memories(conversations):
+    """Endless distinct items for `remember`, the same in every run."""
+    chance = random.Random(0)
+    turns = [turn for conversation in conversations for turn in conversation.turns]
+    speakers = sorted({turn.speaker for turn in turns})
+    texts = (turn.content.partition(": ")[2] for turn in turns)
+    sentences = sorted({part for text in texts for part in re.split(r"(?<=[.!?]) ", text)})
+    seen = set()
+    while True:
+        speaker = chance.choice(speakers)
+        content = f"{speaker}: {' '.join(chance.sample(sentences, 2))}"
+        if content not in seen:
+            at = datetime(2022, 1, 1, tzinfo=UTC) + timedelta(minutes=10 * len(seen))
+            session = str(len(seen) // TURNS_A_SESSION)
+            seen.add(content)
+            yield datasets.Turn(str(len(seen)), content, at, speaker, session).item()
+
+
+def load(service, items, namespace, count):
+    for done in range(0, count, 1000):
+        batch = list(islice(items, min(1000, count - done)))
+        service.call("remember_many", items=batch, namespace=namespace)
+
+
+async def latency(service, namespace, queries):
+    times = []
+    async with service.mcp() as tools:
+        for query in queries[:20] + queries:
+            began = time.perf_counter()
+            await tools.call("recall", query=query, namespaces=namespace)
+            times.append(time.perf_counter() - began)
+    return 1000 * statistics.median(times[20:])
+
+
+async def agreement(runtime, namespace, queries):
+    """The share of an exact search's top ten that recall returns."""
+    async with runtime.database.connect() as connection:
+        scope = await namespaces.covered(connection, [namespace])
+
+    async def top(query, exact):
+        found = await search(runtime.index, scope, query, Options(exact=exact))
+        return {hit["id"] for hit in found.hits}
+
+    shared = [len(await top(query, True) & await top(query, False)) for query in queries]
+    return statistics.mean(shared) / 10
+
+
+async def crowd(runtime, copies):
+    async with runtime.database.connect() as connection:
+        large = await namespaces.find(connection, "/large")
+        for copy in range(copies):
+            await connection.raw.execute(COPY, large, f"/copy-{copy}")
+
+
+async def run(conversations, size, total):
+    questions = [question.text for each in conversations for question in each.questions]
+    queries = random.Random(0).sample(questions, min(QUERIES, len(questions)))
+    print("| Memories searched | In the database | p50, ms | Against 500 | Exact top ten |")
+    print("|---|---|---|---|---|")
+    baseline = None
+
+    async def row(label, stored, namespace):
+        nonlocal baseline
+        p50 = await latency(service, namespace, queries)
+        baseline = baseline or p50
+        shared = await agreement(runtime, namespace, queries[:COMPARED])
+        print(
+            f"| {label} | {stored:,} | {p50:.1f} | {p50 / baseline:.2f}x | {shared:.1%} |",
+            flush=True,
+        )
+
+    with running_stash("--no-worker") as service:
+        async with open_runtime(Settings(home=service.environment["STASH_HOME"])) as runtime:
+            load(service, memories(conversations), "/small", SMALL)
+            await row(SMALL, SMALL, "/small")
+            load(service, memories(conversations), "/large", size)
+            await row(f"{size:,} in one namespace", size + SMALL, "/large")
+            copies = max(total // size - 1, 0)
+            await crowd(runtime, copies)
+            await row(SMALL, (copies + 1) * size + SMALL, "/small")
+    with running_stash("--no-worker") as service:
+        async with open_runtime(Settings(home=service.environment["STASH_HOME"])) as runtime:
+            items = memories(conversations)
+            for number in range(size // 100):
+                load(service, items, f"/part-{number}", 100)
+            await row(f"{size:,} in {size // 100:,} namespaces, from `/`", size, "/")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("locomo", type=Path, metavar="FILE")
+    parser.add_argument("--memories", type=int, default=100_000)
+    parser.add_argument("--crowd", type=int, default=1_000_000)
+    arguments = parser.parse_args()
+    asyncio.run(run(datasets.locomo(arguments.locomo), arguments.memories, arguments.crowd))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""Scopes too large to read whole: full pages, and plans whose cost does not follow the size."""
+
+import asyncio
+import json
+
+import numpy as np
+import pytest
+
+from stash.domain.records import Kind, NewRecord
+from stash.store import namespaces
+from stash.store.changes import Actor, changing
+from tests.support.in_process import open_stash
+from tests.support.postgres import execute, new_database
+
+MANY = 5000
+ACTOR = Actor("test", "load")
+
+
+async def load(stash, path, texts, like=None, kind=Kind.EPISODE):
+    """Vectors scattered around that of `like` save embedding thousands of texts."""
+    index = stash.runtime.index
+    if like:
+        (centre,) = (await index.prepare([like]))[0].passages
+        noise = np.random.default_rng(0).normal(0, 0.03, (len(texts), 384)).astype(np.float32)
+        prepared = [index.deferred(text) for text in texts]
+        for each, offset in zip(prepared, noise, strict=True):
+            vector = centre.vector + offset
+            each.passages[0].vector = vector / np.linalg.norm(vector)
+            each.passages[0].tokens = centre.tokens
+    else:
+        prepared = await index.prepare(texts)
+    async with index.database.connect() as connection:
+        namespace_id = await namespaces.ensure(connection, path)
+    async with changing(index.database, namespace_id, ACTOR) as change:
+        ids = await change.add([NewRecord(kind, text) for text in texts])
+        await index.add(change, ids, prepared)
+    return namespace_id, ids
+
+
+@pytest.fixture(scope="module")
+def crowded_url(postgres_url):
+    """Never analysed, as just after a bulk load."""
+
+    async def fill(url):
+        async with open_stash(url) as stash:
+            for table in ("records", "episodes", "passages", "vectors", "term_counts"):
+                execute(url, f"ALTER TABLE stash.{table} SET (autovacuum_enabled = off)")
+            texts = [f"The cache was flushed on host h{n}" for n in range(MANY)]
+            await load(stash, "/a", texts, like="The cache was flushed")
+            await load(stash, "/b", [f"Lunch number {n} was soup" for n in range(15)])
+            await stash.remember("Ilvane adopted a beagle", namespace="/a")
+            rare = [{"content": f"Invoice {n} was paid", "tags": ["rare"]} for n in range(12)]
+            items = [item | {"occurred_at": "2020-01-01"} for item in rare]
+            await stash.call("remember_many", items=items, namespace="/a")
+
+    with new_database(postgres_url) as url:
+        asyncio.run(fill(url))
+        yield url
+
+
+@pytest.fixture
+async def crowded(crowded_url):
+    async with open_stash(crowded_url, pool_size=1) as stash:
+        yield stash
+
+
+async def rows_read(stash, **arguments):
+    """How many rows of Stash's tables and entries of their indexes a recall reads."""
+
+    async def total():
+        async with stash.runtime.database.connect() as connection:
+            await connection.raw.execute("SELECT pg_stat_force_next_flush()")
+            return await connection.raw.fetchval(
+                "SELECT sum(pg_stat_get_tuples_returned(oid)) FROM pg_class"
+                " WHERE relnamespace = 'stash'::regnamespace"
+            )
+
+    before = await total()
+    assert len(await stash.call("recall", **arguments)) == 10
+    return await total() - before
+
+
+async def test_a_small_namespace_gives_a_full_page_beside_a_large_one(crowded):
+    hits = await crowded.call("recall", query="The cache was flushed", namespaces="/b")
+    assert [hit["namespace"] for hit in hits] == ["/b"] * 10
+
+
+async def test_a_large_namespace_is_searched_by_word_and_by_meaning(crowded):
+    for query, text in {"cache h4321": "h4321", "Who has a dog?": "beagle"}.items():
+        assert text in (await crowded.call("recall", query=query, namespaces="/a"))[0]["content"]
+
+
+@pytest.mark.parametrize("narrow", [{"tags": "rare"}, {"until": "2021-01-01"}])
+async def test_a_narrow_filter_on_a_large_namespace_gives_a_full_page(crowded, narrow):
+    hits = await crowded.call("recall", query="The cache was flushed", namespaces="/a", **narrow)
+    assert ["Invoice" in hit["content"] for hit in hits] == [True] * 10
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"namespaces": "/b"},
+        {"namespaces": "/a"},
+        {"namespaces": "/"},
+        {"namespaces": "/a", "tags": "rare"},
+        {"namespaces": "/a", "until": "2021-01-01"},
+    ],
+    ids=json.dumps,
+)
+async def test_no_plan_reads_a_large_table_whole(crowded, arguments):
+    assert await rows_read(crowded, query="beagle on h77", **arguments) < MANY / 4
+
+
+async def test_a_full_page_is_left_when_the_nearest_are_hidden(postgres_url, crowded_url):
+    template = crowded_url.partition("?")[0].rpartition("/")[2]
+    with new_database(postgres_url, template) as url:
+        execute(url, "UPDATE stash.records SET expires_at = now() WHERE content LIKE '%cache%'")
+        async with open_stash(url) as stash:
+            hits = await stash.call("recall", query="The cache was flushed", namespaces="/a")
+    assert ["cache" in hit["content"] for hit in hits] == [False] * 10
+
+
+async def test_similar_records_are_of_the_kind_and_namespace_asked_for(stash):
+    texts = ["Corwyn lives in Ashby", "Corwyn resides in Ashby", "The kiln is hot"]
+    namespace_id, ids = await load(stash, "/a", texts, kind=Kind.PATTERN)
+    await load(stash, "/a", texts)
+    await load(stash, "/b", texts, kind=Kind.PATTERN)
+    async with stash.runtime.database.connect() as connection:
+        found = await stash.runtime.index.similar(connection, namespace_id, ids[:1], Kind.PATTERN)
+    assert [near.id for near in found[ids[0]]] == ids[1:]
+
+
+async def test_an_open_write_holds_up_no_other_and_counts_stay_right(stash, database_url):
+    index = stash.runtime.index
+    namespace_id, first = await load(stash, "/a", ["zephyr plum"])
+    async with changing(index.database, namespace_id, ACTOR, lock=False) as change:
+        second = await change.add([NewRecord(Kind.EPISODE, "plum zephyr")])
+        await index.add(change, second, [index.deferred("plum zephyr")])
+        async with asyncio.timeout(30):
+            third = await stash.remember("zephyr", namespace="/a")
+    counts = "SELECT term, sum(passages) FROM stash.term_counts GROUP BY 1 ORDER BY 1"
+    assert execute(database_url, counts) == [("", 3), ("plum", 2), ("zephyr", 3)]
+
+    async with changing(index.database, namespace_id, ACTOR) as change:
+        await index.remove(change, first + second)
+    execute(database_url, "DELETE FROM stash.records WHERE id = %s", [third])
+    for table in ("passages", "vectors", "term_counts"):
+        assert execute(database_url, f"TABLE stash.{table}") == []
