@@ -16,13 +16,19 @@ SELECT * FROM stash.live_relationships WHERE namespace_id = :namespace_id AND id
 SELECT * FROM stash.live_causal_links WHERE namespace_id = :namespace_id AND id = :id;
 
 -- name: sources
-SELECT r.id, r.kind AS type, left(r.content, :characters) AS content, r.status, r.occurred_at,
+-- Of a long source, the part around the quote.
+SELECT r.id, r.kind AS type, r.status, r.occurred_at,
+       CASE WHEN shown.start > 1 THEN '…' ELSE '' END
+           || substr(r.content, shown.start, :characters) AS content,
        left(s.quote, 4 * :characters) AS quote, e.speaker, e.session, v.policy, v.origin AS reasoner
 FROM (
     SELECT * FROM stash.live_sources WHERE namespace_id = :namespace_id AND record_id = :id
     ORDER BY source_id DESC LIMIT :limit
 ) s
 JOIN stash.live r ON r.namespace_id = :namespace_id AND r.id = s.source_id
+CROSS JOIN LATERAL (
+    SELECT greatest(1, strpos(r.content, split_part(s.quote, E'\n', 1)) - :characters / 3) AS start
+) shown
 LEFT JOIN stash.episodes e ON e.namespace_id = :namespace_id AND e.id = s.source_id
 LEFT JOIN LATERAL (
     SELECT * FROM stash.evidence

@@ -1,0 +1,157 @@
+"""Whether an episode's own words bear out a statement, in any language."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from stash.domain.english import lexicon
+from stash.domain.english.words import content_words, split_words, stem, terms
+from stash.domain.statements import Statement
+
+_LONGEST_QUOTE = 2000
+_SENTENCE_REACH = 400
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_CLAUSE_END = re.compile(r"[,;:] |\b(?:and|but|so|while|because|although|though)\b", re.IGNORECASE)
+_ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
+# Values that only say whether the property applies.
+_SWITCHES = frozenset({"true", "false", "yes", "no", "none"})
+_REFERRING = lexicon.PRONOUNS | {"my", "our", "his", "her", "its", "their", "this", "that"}
+_CALENDAR = " ".join([*lexicon.MONTHS, *lexicon.WEEKDAYS, "day week month year"])
+
+
+class Quote(NamedTuple):
+    start: int
+    # Exactly as the episode has it.
+    text: str
+    # With the rest of the sentences that it stands in.
+    sentence: str
+
+
+def locate(quote: str, text: str) -> Quote | None:
+    """Find a quote, whatever its letter case, spacing and punctuation."""
+    quote = quote.strip()[:_LONGEST_QUOTE]
+    if not (words := re.findall(r"\w+", quote)):
+        return None
+    if (start := text.find(quote)) >= 0:
+        end = start + len(quote)
+    elif match := re.search(r"\W+".join(words), text, re.IGNORECASE):
+        start, end = match.span()
+    else:
+        return None
+    first = max(start - _SENTENCE_REACH, 0)
+    first = max((stop.end() for stop in _SENTENCE_END.finditer(text, first, start)), default=first)
+    stop = _SENTENCE_END.search(text, end - 1, end + _SENTENCE_REACH)
+    last = stop.end() if stop else end + _SENTENCE_REACH
+    return Quote(start, text[start:end], text[first:last].strip())
+
+
+class Vocabulary:
+    """The words and numbers that a text has."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def _folded(self) -> str:
+        return self.text.casefold()
+
+    @cached_property
+    def _terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text))
+
+    @cached_property
+    def _numbers(self) -> frozenset[str]:
+        return frozenset(_numbers(" ".join([self.text, *self._terms])))
+
+    def has(self, word: str) -> bool:
+        term = stem(word.lower())
+        if term in self._terms:
+            return True
+        if numbers := _numbers(term):
+            letters = re.findall(r"[^\W\d_]{3,}", term)
+            return numbers <= self._numbers and all(part in self._folded for part in letters)
+        if not word.isascii() or not word.isalpha():
+            # A run of letters in a script without spaces is several words.
+            return _trunk(word) in self._folded
+        end = "" if len(word) > 3 else "(?![a-z])"
+        return re.search(f"(?<![a-z]){_trunk(word)}{end}", self._folded) is not None
+
+
+def states_value(statement: Statement, sentence: str) -> bool:
+    """Every name and number of the value is in the sentence, and most of its other words."""
+    said = Vocabulary(sentence)
+    value = statement.value.strip()
+    for date in _ISO_DATE.finditer(value):
+        resolved = statement.date and date[0].startswith(f"{statement.date:%Y-%m-%d}")
+        if not resolved and not said.has(date[3]):
+            return False
+    value = _ISO_DATE.sub("", value)
+    if value.lower() in _SWITCHES or not terms(value):
+        words = statement.property.replace("_", " ").split()
+        return any(map(said.has, words)) or not terms(" ".join(words))
+    return _mostly_in(value, [said, _dates(statement.date)])
+
+
+def names_entity(statement: Statement, episode: Vocabulary, speaker: str | None) -> bool:
+    words = content_words(split_words(statement.entity.replace("_", " ")))
+    known = [episode, Vocabulary(f"user team {speaker or ''}")]
+    missing = [word for word in words if not any(each.has(word.text) for each in known)]
+    return len(missing) * 2 <= len(words) and not _numbers(" ".join(w.text for w in missing))
+
+
+def is_about_another(statement: Statement, sentence: str) -> bool:
+    """The sentence opens with a name that the statement lacks, and never refers to its entity."""
+    said = Vocabulary(sentence)
+    if any(map(said.has, terms(statement.entity))):
+        return False
+    words = split_words(sentence)
+    if any(word.lower in _REFERRING for word in words):
+        return False
+    own = Vocabulary(f"{statement.content} {statement.property} {statement.value}")
+    return any(word.is_name and not own.has(word.text) for word in content_words(words)[:1])
+
+
+def is_faithful(statement: Statement, episode: Vocabulary, speaker: str | None) -> bool:
+    """The wording adds no name or number to the episode, and few other words."""
+    extra = Vocabulary(f"user {speaker or ''} {statement.entity}")
+    return _mostly_in(statement.content, [episode, extra, _dates(statement.date)])
+
+
+def clause_of(statement: Statement, sentence: str) -> str:
+    """The part of the sentence that has most of the value."""
+    clauses = _CLAUSE_END.split(sentence)
+    if len(clauses) == 1:
+        return sentence
+    wanted = set(terms(statement.value)) or set(terms(statement.content))
+    rest = set(terms(statement.content))
+
+    def likeness(clause: str) -> tuple[int, int]:
+        held = set(terms(clause))
+        return len(wanted & held), len(rest & held)
+
+    return max(clauses, key=likeness)
+
+
+def _mostly_in(text: str, vocabularies: Iterable[Vocabulary]) -> bool:
+    words = content_words(split_words(text))
+    missing = [word for word in words if not any(each.has(word.text) for each in vocabularies)]
+    invented = any(word.is_name or word.text[0].isdigit() for word in missing)
+    return not invented and len(missing) * 2 < max(len(words), 1)
+
+
+def _dates(date: datetime | None) -> Vocabulary:
+    """The words in which a relative date may have been resolved."""
+    return Vocabulary(f"{_CALENDAR} {date:%Y %m %d}" if date else "")
+
+
+def _numbers(text: str) -> set[str]:
+    return {digits.lstrip("0") for digits in re.findall(r"\d+", text)} - {""}
+
+
+def _trunk(word: str) -> str:
+    """A word without what may be its ending."""
+    folded = word.casefold().strip("`")
+    inflects = folded.isalpha() and folded != folded.upper()
+    return folded[: max(len(folded) - 2, 4)] if inflects else folded

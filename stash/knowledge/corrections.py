@@ -1,0 +1,38 @@
+"""Replaces a fact or an episode, keeping the old one as history."""
+
+from dataclasses import replace
+
+from stash.domain.episodes import NewEpisode
+from stash.domain.records import Source
+from stash.knowledge import assertions, rulings
+from stash.knowledge.assertions import Draft
+from stash.knowledge.episodes import store_episodes
+from stash.knowledge.settling import resettle
+from stash.recall.index import Prepared
+from stash.runtime import Runtime
+from stash.store.changes import Change
+from stash.store.contradictions import Method, Resolution
+
+
+async def correct_fact(
+    change: Change, runtime: Runtime, old_id: int, draft: Draft
+) -> tuple[int, int]:
+    """The old fact holds until now. Returns the new fact, and the episode to forget to undo it."""
+    embedded = {draft.statement.content: draft.prepared}
+    one = await assertions.record(change, runtime, draft)
+    [new_id] = await assertions.found(change, runtime, [one], embedded)
+    ruling_id, settled = await rulings.rule(
+        change, runtime, old_id, new_id, Resolution.NEW, Method.CORRECTION, embedded
+    )
+    await change.cite([(ruling_id, Source(one.episode_id))])
+    return settled.now(new_id), one.episode_id
+
+
+async def correct_episode(
+    change: Change, runtime: Runtime, old_id: int, episode: NewEpisode, prepared: Prepared
+) -> int:
+    """The old text stops counting at once. Facts that the new text also gives keep their ids."""
+    [new_id] = await store_episodes(change, runtime.index, [replace(episode, ref=None)], [prepared])
+    await change.run("versions.add", old_id=old_id, new_id=new_id)
+    await resettle(change, runtime, [old_id])
+    return new_id

@@ -1,0 +1,83 @@
+"""The stored facts that some evidence can affect, and nothing more."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from stash.domain.english.comparison import relate
+from stash.domain.evidence import Evidence
+from stash.domain.statements import Relation
+from stash.domain.timeline import Ending, Rulings
+from stash.store import contradictions, evidence, facts, topics
+from stash.store.changes import Change
+from stash.store.contradictions import Pair
+from stash.store.facts import Standing
+from stash.store.topics import Nominee
+
+ALWAYS = datetime(1, 1, 2, tzinfo=UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbourhood:
+    facts: dict[int, Standing]
+    pairs: list[Pair]
+    evidence: list[Evidence]
+    # For each fact, the time before which plain repeats were left unread.
+    read_since: dict[int, datetime]
+    # The facts that a person has ruled on.
+    ruled: set[int]
+
+    @property
+    def rulings(self) -> Rulings:
+        return {pair.ends: pair.loser_id for pair in self.pairs if _is_ruling(pair)}
+
+    def endings(self) -> Iterator[Ending]:
+        for pair in filter(_is_ruling, self.pairs):
+            if pair.decided_at and pair.loser_id in self.facts:
+                [winner_id] = pair.ends - {pair.loser_id}
+                until = self.facts[pair.loser_id].placement.valid_until or pair.decided_at
+                yield Ending(pair.loser_id, pair.decided_at, until, winner_id)
+        for fact_id, fact in self.facts.items():
+            if fact.ended_at:
+                yield Ending(fact_id, fact.ended_at, ALWAYS if fact.rejected else fact.ended_at)
+            # What superseded it lies beyond the neighbourhood, so it stays as it is.
+            place = fact.placement
+            beyond = fact.has_successor and place.superseded_by not in self.facts
+            if beyond and place.closed_at and place.valid_until:
+                yield Ending(fact_id, place.closed_at, place.valid_until, place.superseded_by)
+
+
+async def gather(
+    change: Change, new: Sequence[Evidence], fact_ids: Collection[int], since: datetime
+) -> Neighbourhood:
+    """What new evidence, and all that is filed under these facts, bears on from `since` on."""
+    filed = await evidence.load(change, dict.fromkeys(fact_ids, ALWAYS))
+    distinct = {(one.fact_id, one.statement): one for one in filed}
+    related = set(fact_ids)
+    for nominee in await topics.nominate(change, [*new, *distinct.values()]):
+        if nominee.fact_id not in related and _bears_on(nominee):
+            related.add(nominee.fact_id)
+    standing = await facts.standing(change, related, since)
+    pairs = await contradictions.of_facts(change, standing)
+    ruled = {fact_id for pair in filter(_is_ruling, pairs) for fact_id in pair.ends}
+    ruled |= {fact_id for fact_id, fact in standing.items() if fact.ended_at}
+    read_since = {
+        fact_id: ALWAYS if fact_id in ruled or fact_id in fact_ids else since
+        for fact_id in standing
+    }
+    unread = {fact_id: at for fact_id, at in read_since.items() if fact_id not in fact_ids}
+    filed = [one for one in filed if one.fact_id in standing] + await evidence.load(change, unread)
+    return Neighbourhood(standing, pairs, filed, read_since, ruled)
+
+
+def _bears_on(nominee: Nominee) -> bool:
+    for one in nominee.askers:
+        if nominee.at <= one.at and relate(nominee.statement, one.statement) != Relation.COEXISTS:
+            return True
+        if nominee.at >= one.at and relate(one.statement, nominee.statement) != Relation.COEXISTS:
+            return True
+    return False
+
+
+def _is_ruling(pair: Pair) -> bool:
+    return pair.asserted and not pair.forgotten

@@ -1,0 +1,143 @@
+"""Changing what Stash believes."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from typing_extensions import TypedDict
+
+from stash.domain import limits
+from stash.domain.access import Scope
+from stash.domain.episodes import NewEpisode
+from stash.domain.errors import ConflictError, InvalidInputError
+from stash.domain.records import Kind, Record
+from stash.domain.text import shorten
+from stash.knowledge import rulings
+from stash.knowledge.assertions import draft_assertion
+from stash.knowledge.corrections import correct_episode, correct_fact
+from stash.operations.arguments import AnyCase, Arguments, ById, Content, Id
+from stash.operations.call import Call
+from stash.operations.registry import operation
+from stash.store import causal_links, links, records
+from stash.store.changes import Change
+from stash.store.contradictions import Resolution
+from stash.store.links import Link
+
+Relation = Literal["contradicts", "supersedes", "elaborates", "related", "caused", "caused_by"]
+
+_CAUSAL_CONFIDENCE = 0.8
+_ECHO_TOKENS = 250
+
+
+class Correct(ById):
+    content: Content
+    """What it should say, as a whole text that stands alone."""
+
+
+class Corrected(TypedDict):
+    id: int
+    type: str
+    namespace: str
+    content: str
+    replaced_id: int
+    # The episode that records the correction. Forgetting it undoes the correction.
+    episode_id: int
+
+
+class LinkFacts(Arguments):
+    source_id: Id
+    """The fact that does what the relation says."""
+    target_id: Id
+    """The other fact, in the same namespace."""
+    relation: Annotated[Relation, AnyCase]
+    """Read as: source supersedes target, source caused target, and so on."""
+
+
+class Linked(TypedDict):
+    id: int
+    type: str
+    namespace: str
+    source_id: int
+    target_id: int
+    relation: str
+
+
+@operation(Scope.WRITE, audience="core")
+async def correct(call: Call, arguments: Correct) -> Corrected:
+    """Replace a fact or an episode that is wrong, by its id from recall. The old one stays in the
+    history, and the result has the new one's id."""
+    old = await call.find(arguments.id, Kind.FACT, Kind.EPISODE)
+    content, runtime = arguments.content, call.runtime
+    if old.kind is Kind.FACT:
+        limits.check_size("content", content, limits.NOTE_BYTES)
+        draft = await draft_assertion(runtime, content, source="correction", confidence=0.95)
+        draft = draft._replace(episode=replace(draft.episode, expires_at=old.expires_at))
+        async with call.changing(old.namespace_id) as change:
+            await _still_current(call, change, old)
+            new_id, episode_id = await correct_fact(change, runtime, old.id, draft)
+    else:
+        [prepared] = await runtime.index.prepare([content])
+        async with call.changing(old.namespace_id) as change:
+            await _still_current(call, change, old)
+            labels = await change.row("versions.episode", id=old.id)
+            episode = NewEpisode(content, old.occurred_at, expires_at=old.expires_at, **labels)
+            new_id = episode_id = await correct_episode(change, runtime, old.id, episode, prepared)
+    return Corrected(
+        id=new_id,
+        type=old.kind,
+        namespace=old.namespace,
+        content=shorten(content, _ECHO_TOKENS),
+        replaced_id=old.id,
+        episode_id=episode_id,
+    )
+
+
+@operation(Scope.WRITE)
+async def link_facts(call: Call, arguments: LinkFacts) -> Linked:
+    """Say how two facts relate. contradicts opens a contradiction, supersedes retires the target,
+    caused and caused_by add a causal link, and elaborates and related tie their strain."""
+    source = await call.find(arguments.source_id, Kind.FACT, argument="source_id")
+    target = await call.find(arguments.target_id, Kind.FACT, argument="target_id")
+    if source.id == target.id or source.namespace_id != target.namespace_id:
+        raise InvalidInputError("target_id: name two different facts of one namespace.")
+    async with call.changing(source.namespace_id) as change:
+        await call.still_there(change, [source, target])
+        kind, link_id = await _link(call, change, source, target, arguments.relation)
+    return Linked(
+        id=link_id,
+        type=kind,
+        namespace=source.namespace,
+        source_id=source.id,
+        target_id=target.id,
+        relation=arguments.relation,
+    )
+
+
+async def _link(
+    call: Call, change: Change, source: Record, target: Record, relation: Relation
+) -> tuple[Kind, int]:
+    if relation in ("caused", "caused_by"):
+        cause, effect = (source, target) if relation == "caused" else (target, source)
+        link = await causal_links.assert_link(change, cause.id, effect.id, _CAUSAL_CONFIDENCE)
+        return Kind.CAUSAL_LINK, link["id"]
+    if relation == "supersedes":
+        if source.superseded_by != target.id:
+            await _still_current(call, change, source, "source_id")
+        found, _ = await rulings.rule(change, call.runtime, target.id, source.id, Resolution.NEW)
+        return Kind.CONTRADICTION, found
+    if relation == "contradicts":
+        old, new = sorted((source, target), key=lambda fact: (fact.occurred_at, fact.id))
+        found, _ = await rulings.rule(change, call.runtime, old.id, new.id, None)
+        return Kind.CONTRADICTION, found
+    vectors = await call.runtime.index.vectors(
+        change.connection, change.namespace_id, [source.id, target.id]
+    )
+    cosine = float(vectors[source.id] @ vectors[target.id]) if len(vectors) == 2 else None
+    return Kind.LINK, await links.assert_link(change, Link(source.id, target.id, relation, cosine))
+
+
+async def _still_current(call: Call, change: Change, record: Record, argument: str = "id") -> None:
+    await call.still_there(change, [record])
+    [now] = await records.load(change.connection, change.namespace_id, [record.id])
+    if now.status == "superseded":
+        remedy = f"Name {now.superseded_by} instead" if now.superseded_by else "Use remember"
+        raise ConflictError(f"{argument}: {now.kind} {now.id} is already superseded. {remedy}.")
