@@ -111,19 +111,3 @@ SELECT ARRAY(
       AND forgotten_with = id AND forgotten_at <= now() - :window::interval
     LIMIT :limit
 ) AS overdue;
-
--- name: empty_namespace
-WITH erased AS (DELETE FROM stash.records WHERE namespace_id = :namespace_id RETURNING id)
-SELECT count(*) FROM erased;
-
--- name: drop_namespace
-WITH unread AS (DELETE FROM stash.arrivals WHERE namespace_id = :namespace_id),
-     lapsed AS (DELETE FROM stash.contexts WHERE namespace_id = :namespace_id)
-DELETE FROM stash.namespaces WHERE id = :namespace_id AND slug <> :kept;
-
--- name: hold_namespace
--- Writers wait here, so that nothing is acknowledged into a namespace that is being erased.
-SELECT FROM stash.namespaces WHERE id = :namespace_id FOR UPDATE;
-
--- name: move_history
-UPDATE stash.history SET namespace_id = :heir_id WHERE namespace_id = :namespace_id;

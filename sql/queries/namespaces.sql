@@ -22,3 +22,19 @@ FROM stash.namespaces
 WHERE id = ANY (:namespace_ids)
 ORDER BY slug
 LIMIT :limit OFFSET :offset;
+
+-- name: hold
+-- Writers wait here, so that nothing is acknowledged into a namespace that is being erased.
+SELECT FROM stash.namespaces WHERE id = :namespace_id FOR UPDATE;
+
+-- name: empty
+WITH erased AS (DELETE FROM stash.records WHERE namespace_id = :namespace_id RETURNING id),
+     unread AS (DELETE FROM stash.arrivals WHERE namespace_id = :namespace_id),
+     unfocused AS (DELETE FROM stash.contexts WHERE namespace_id = :namespace_id)
+SELECT count(*) FROM erased;
+
+-- name: drop
+WITH inherited AS (
+    UPDATE stash.history SET namespace_id = :heir_id WHERE namespace_id = :namespace_id
+)
+DELETE FROM stash.namespaces WHERE id = :namespace_id;

@@ -1,5 +1,6 @@
 """The `stash` command. It imports only what the chosen subcommand needs."""
 
+import os
 import pkgutil
 from importlib import import_module
 from pathlib import Path
@@ -52,6 +53,8 @@ class _Stash(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Ranking multiplies small matrices; idle BLAS threads would spin on PostgreSQL's core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             return super().invoke(ctx)
         except* StashError as errors:

@@ -57,11 +57,13 @@ class Call:
         async with self.runtime.database.connect() as connection:
             return await namespaces.covered(connection, [self.absolute(path) for path in named])
 
-    async def page(self, query: str, arguments: InNamespaces) -> list[Any]:
+    async def page(self, query: str, arguments: InNamespaces, **more: object) -> list[Any]:
         """The rows of a statement that takes `namespace_ids` and the arguments by name."""
         namespace_ids = await self.covered(arguments.namespaces)
         async with self.runtime.database.connect() as connection:
-            return await connection.rows(query, namespace_ids=namespace_ids, **dict(arguments))
+            return await connection.rows(
+                query, namespace_ids=namespace_ids, **dict(arguments), **more
+            )
 
     async def namespace_beside(self, arguments: InNamespace, records: Sequence[Record]) -> int:
         """The namespace for a new record that rests on these: theirs, unless there are none."""

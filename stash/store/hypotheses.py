@@ -10,7 +10,7 @@ from stash.domain.errors import ConflictError, NotFoundError
 from stash.domain.records import ASSERTED, Kind, NewRecord, Source
 from stash.store.changes import Change
 
-HypothesisStatus = Literal["proposed", "testing", "confirmed", "rejected", "expired"]
+HypothesisStatus = Literal["proposed", "testing", "confirmed", "rejected"]
 
 
 class Hypothesis(TypedDict):

@@ -1,11 +1,13 @@
 """The namespace tree. Paths here are absolute and normalised."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from typing_extensions import TypedDict
 
 from stash.domain import paths
+from stash.store.changes import Change
 from stash.store.queries import Connection
 
 
@@ -38,3 +40,17 @@ async def covered(connection: Connection, roots: Sequence[str]) -> list[int]:
     """The ids of the namespaces and of their descendants."""
     ids: list[int] = await connection.value("namespaces.covered", paths=roots)
     return ids
+
+
+async def erase(heir: Change, namespace_ids: Sequence[int]) -> int:
+    """Delete the namespaces, but only empty the heir's own. Returns the number of records."""
+    erased = 0
+    for namespace_id in sorted(namespace_ids):
+        change = replace(heir, namespace_id=namespace_id)
+        await change.lock()
+        await change.run("namespaces.hold")
+        erased += await change.value("namespaces.empty")
+        if namespace_id != heir.namespace_id:
+            await change.run("namespaces.drop", heir_id=heir.namespace_id)
+    await heir.note(namespace_ids, "namespace erased")
+    return erased

@@ -44,7 +44,10 @@ CREATE TABLE stash.records (
 );
 
 CREATE INDEX records_by_id ON stash.records (id);
-CREATE INDEX records_by_time ON stash.records (namespace_id, kind, occurred_at, id);
+-- The condition is always true. It keeps the planner, while a table is new and has no statistics,
+-- from caching this index for lookups by key, which would make a first bulk load quadratic.
+CREATE INDEX records_by_time ON stash.records (namespace_id, kind, occurred_at, id)
+    WHERE kind IS NOT NULL;
 CREATE INDEX records_forgotten ON stash.records (namespace_id, forgotten_with)
     WHERE forgotten_at IS NOT NULL;
 CREATE INDEX records_to_erase ON stash.records (forgotten_at) WHERE forgotten_with = id;
@@ -75,7 +78,8 @@ CREATE TABLE stash.sources (
     FOREIGN KEY (namespace_id, source_id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX sources_by_source ON stash.sources (namespace_id, source_id);
+CREATE INDEX sources_by_source ON stash.sources (namespace_id, source_id)
+    WHERE source_id IS NOT NULL;
 
 -- The sources that support their record now.
 CREATE VIEW stash.live_sources AS

@@ -16,7 +16,7 @@ CREATE TABLE stash.goals (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX goals_by_parent ON stash.goals (namespace_id, parent_id);
+CREATE INDEX goals_by_parent ON stash.goals (namespace_id, parent_id) WHERE parent_id IS NOT NULL;
 
 -- The record's content joins these three texts, so that recall finds the lesson.
 CREATE TABLE stash.failures (
@@ -52,7 +52,7 @@ CREATE TABLE stash.notes (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX notes_by_subject ON stash.notes (namespace_id, about_id);
+CREATE INDEX notes_by_subject ON stash.notes (namespace_id, about_id) WHERE about_id IS NOT NULL;
 
 CREATE TABLE stash.causal_links (
     namespace_id bigint NOT NULL,
@@ -63,8 +63,10 @@ CREATE TABLE stash.causal_links (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX causal_links_by_cause ON stash.causal_links (namespace_id, cause_id);
-CREATE INDEX causal_links_by_effect ON stash.causal_links (namespace_id, effect_id);
+CREATE INDEX causal_links_by_cause ON stash.causal_links (namespace_id, cause_id)
+    WHERE cause_id IS NOT NULL;
+CREATE INDEX causal_links_by_effect ON stash.causal_links (namespace_id, effect_id)
+    WHERE effect_id IS NOT NULL;
 
 -- The records as callers see them.
 
@@ -112,7 +114,7 @@ SELECT r.id, r.namespace, r.namespace_id, r.content, r.confidence, r.status, h.v
        h.confirmed_fact_id, h.rejection_reason, r.created_at
 FROM stash.hypotheses h
 JOIN stash.live r USING (namespace_id, id)
-WHERE r.kind = 'hypothesis';
+WHERE r.kind = 'hypothesis' AND r.status <> 'expired';
 
 CREATE VIEW stash.live_causal_links AS
 SELECT c.id, r.namespace, c.namespace_id, c.cause_id AS cause_fact_id,
