@@ -62,7 +62,7 @@ def _excerpt(entry: Entry, start: int) -> str:
 
 def _focus(entry: Entry, wanted: Sequence[str], share: int) -> int:
     """Where the best passage begins or, if it does not fit, its most telling sentence."""
-    if not entry.passage:
+    if not entry.passage or entry.passage.record_id != entry.row["id"]:
         return 0
     text = entry.row["text"]
     start: int = entry.passage.start - entry.row["text_start"]

@@ -1,11 +1,9 @@
 """Recall: from a query to hits, in three round trips to the database."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from stash.domain.errors import UnavailableError
 from stash.recall import candidates, hits
 from stash.recall.candidates import Candidate, Remote
 from stash.recall.hits import Hit
@@ -13,15 +11,15 @@ from stash.recall.index import Index
 from stash.recall.options import Options
 from stash.recall.packing import pack
 from stash.recall.query import Query, read_wording, understand
-from stash.recall.ranking import Scored, rank
-from stash.store.queries import Row
+from stash.recall.ranking import rank
+from stash.recall.reranking import rerank
+from stash.recall.succession import arrange
 
 __all__ = ["Found", "Hit", "Options", "search"]
 
 REMOTE_SECONDS = 2.0
 REMOTE_CHARACTERS = 2000
-RERANKED = 30
-RERANKER_SHARE = 0.4
+SPARE = 3
 
 DEGRADED = (
     "Recall is degraded: the embedding model did not answer, so these hits were found by keyword "
@@ -43,22 +41,23 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
         return Found([], notices)
     query, found = await gather(index, namespace_ids, text, options, notices)
     ranked = rank(query, found)
+    if ranked and options.rerank:
+        ranked = await rerank(index, text, ranked, notices)
     if not ranked:
         return Found([], notices)
 
-    # Hits merge, so a page takes a few more records than it has places, and sometimes many more.
-    for count in (RERANKED if options.rerank else 0, len(ranked)):
-        best = ranked[: max(count, options.limit + 4)]
+    # Hits merge, so a page takes a few more records than it has places, and at times many more.
+    for best in (ranked[: options.limit + SPARE], ranked):
         async with index.database.connect() as connection:
             rows = await hits.load(connection, best)
-        if options.rerank and count == RERANKED:
-            ranked = await _rerank(index, text, best, rows, notices) + ranked[len(best) :]
-        page = hits.arrange(ranked[: len(best)], rows, options)
-        if len(page) == options.limit or len(best) == len(ranked):
+        page = arrange(hits.merge(best, rows, options), rows, options)
+        if (
+            len(page) == options.limit
+            or best[-1] is ranked[-1]
+            or best[-1].score < options.min_score
+        ):
             break
-        if best[-1].score < options.min_score:
-            break
-
+    hits.cite(page, ranked)
     shown, is_cut = pack(page, query.wording.searched, options.max_tokens)
     return Found(shown, notices, is_cut)
 
@@ -85,31 +84,3 @@ async def gather(
             notices.append(DEGRADED)
     async with index.database.connect() as connection:
         return query, await candidates.fetch(connection, namespace_ids, query, remote, options)
-
-
-async def _rerank(
-    index: Index, text: str, best: Sequence[Scored], rows: dict[int, Row], notices: list[str]
-) -> list[Scored]:
-    if not index.reranker:
-        notices.append("rerank had no effect: the server has no STASH_RERANKER.")
-        return list(best)
-    head = [scored for scored in best[:RERANKED] if scored.passage.record_id in rows]
-    passages = []
-    for scored in head:
-        row = rows[scored.passage.record_id]
-        passages.append(
-            row["text"][scored.passage.start - row["text_start"] :][: scored.passage.length]
-        )
-    try:
-        scores = await index.reranker.score(text[:REMOTE_CHARACTERS], passages)
-    except UnavailableError as error:
-        notices.append(f"These hits are not reranked. {error}")
-        return list(best)
-    # The best share their scores out anew, so that a score means what it does without a reranker.
-    blended = [
-        (1 - RERANKER_SHARE) * scored.score + RERANKER_SHARE * score
-        for scored, score in zip(head, scores, strict=True)
-    ]
-    order = sorted(range(len(head)), key=lambda place: -blended[place])
-    moved = [replace(head[place], score=old.score) for place, old in zip(order, head, strict=True)]
-    return moved + list(best[RERANKED:])

@@ -158,13 +158,14 @@ BEGIN
             WHERE (namespace_id, source_id) = (a.namespace_id, a.id) AND withheld_for IS NULL
             LIMIT 8
         ) AS s, LATERAL (
-            SELECT FROM stash.records
-            WHERE (namespace_id, id) = (a.namespace_id, a.id)
-              AND coalesce(octet_length(s.quote), 200) >= 0.7 * octet_length(content)
+            SELECT least(octet_length(content), octet_length(s.quote)) AS size FROM stash.live
+            WHERE (namespace_id, id) = (a.namespace_id, s.record_id) AND (kind = 'fact') IS TRUE
             OFFSET 0
-        ) AS mostly, LATERAL (
-            SELECT FROM stash.facts WHERE (namespace_id, id) = (a.namespace_id, s.record_id) OFFSET 0
-        ) AS is_fact
+        ) AS fact, LATERAL (
+            SELECT octet_length(content) AS size FROM stash.live
+            WHERE (namespace_id, id) = (a.namespace_id, a.id) OFFSET 0
+        ) AS episode
+        WHERE fact.size >= 0.65 * episode.size
         GROUP BY 1, 2
     ), reached (namespace_id, id, next) AS (
         SELECT namespace_id, NULL::bigint, id FROM asked

@@ -1,0 +1,85 @@
+"""What the turns around a turn of a conversation add to it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stash.providers.onnx import Floats
+from stash.recall.candidates import Candidate
+from stash.recall.passages import Trait
+
+# The turns on each side that count as nearby.
+NEARBY = 4
+# Turns of a thread are one sitting until a pause of this many seconds.
+PAUSE = 6 * 3600
+# One voice alone is likelier a list of unrelated notes than a train of thought.
+MONOLOGUE = 0.25
+
+Places = NDArray[np.intp]
+
+
+def talk(passages: Sequence[Candidate]) -> Floats:
+    """How far each is a turn of a conversation. The signals made for turns count that much."""
+    heard = Counter(thread for thread, _ in {(p.thread, p.voice) for p in passages})
+    strengths = {thread: 1 if voices > 1 else MONOLOGUE for thread, voices in heard.items()}
+    return np.array([0 if p.thread is None else strengths[p.thread] for p in passages], np.float32)
+
+
+def supplied(
+    weights: Floats, aspects: Floats, passages: Sequence[Candidate], traits: Places
+) -> dict[str, Floats]:
+    """How much of the query the turns around a turn supply that it lacks itself.
+
+    So a thought split over messages is found, and no neighbour can beat a full match.
+    """
+    nobody = len(passages)
+    padded = np.pad(aspects, ((0, 0), (0, 1)))
+    earlier, later = _around(passages)
+
+    def gained(by: Floats) -> Floats:
+        gain: Floats = weights @ np.maximum(by - aspects, 0)
+        return gain
+
+    asked = np.append(traits & Trait.ASKS.value, 0)[earlier[0]] > 0
+    return {
+        "lead_in": gained(padded[:, earlier[:2]].max(axis=1)),
+        "question": gained(padded[:, np.where(asked, earlier[0], nobody)]),
+        "nearby": gained(padded[:, np.concatenate([earlier, later])].max(axis=1)),
+        "sitting": gained(_best_in_sitting(aspects, passages)),
+    }
+
+
+def _around(passages: Sequence[Candidate]) -> tuple[Places, Places]:
+    """The places of the turns 1, 2, ... before and after each. One past the end means none."""
+    nobody = len(passages)
+    places = {p.record_id: place for place, p in enumerate(passages)}
+    before, after = [nobody] * (nobody + 1), [nobody] * (nobody + 1)
+    for p in passages:
+        if p.earlier is not None and p.later is not None:
+            ids = (*reversed(p.earlier), p.record_id, *p.later)
+            run = [places[id_] for id_ in ids if id_ in places]
+            for first, second in pairwise(run):
+                if passages[second].occurred - passages[first].occurred < PAUSE:
+                    after[first], before[second] = second, first
+
+    def walk(step: Places) -> Places:
+        steps = [step[:nobody]]
+        while len(steps) < NEARBY:
+            steps.append(step[steps[-1]])
+        return np.array(steps)
+
+    return walk(np.array(before)), walk(np.array(after))
+
+
+def _best_in_sitting(aspects: Floats, passages: Sequence[Candidate]) -> Floats:
+    threads = np.array([p.record_id if p.thread is None else p.thread for p in passages])
+    times = np.array([p.occurred for p in passages])
+    order = np.lexsort((times, threads))
+    begins = np.append(True, (np.diff(threads[order]) != 0) | (np.diff(times[order]) > PAUSE))
+    highest = np.maximum.reduceat(aspects[:, order], np.flatnonzero(begins), axis=1)
+    best = np.empty_like(aspects)
+    best[:, order] = highest[:, np.cumsum(begins) - 1]
+    return best
