@@ -10,6 +10,7 @@ _VAGUE, _PRAISE, _TALKING, _WORKING, _WORK = (
     entries(_LISTS[name]) for name in ("vague", "praise", "verbs", "working", "work")
 )
 _LISTENER = entries("you your yours yourself yourselves u ya y'all")
+_GUSHING = entries("so such really super truly totally absolutely")
 _POINTING = entries("it them this that these those there here him one")
 _FIRST_PERSON = entries("i we my our")
 _FUTURE = entries(GRAMMAR["future"])
@@ -52,8 +53,14 @@ def says_nothing(clause: Clause) -> bool:
         return True
     if (rest and clause.verb.lower in lexicon.BE and _praises(rest[:2])) or _praises([clause.verb]):
         return True
+    if clause.verb.lower in lexicon.BE and not (rest or {"on", "off"} & {*plain[-1:]}):
+        return True
+    if lowered(clause.subject) == ["we"] and ("all" in plain or clause.finite.lower == "can"):
+        return True
     if personal or own_doing:
         return False
+    if not _GUSHING.isdisjoint(plain):
+        return True
     # A general remark: "Painting helps me relax", "Music brings so much joy".
     gerund = clause.subject[0].lower.endswith("ing") and len(clause.subject) > 1
     about_us = not {"me", "us", "ourselves"}.isdisjoint(plain)
@@ -94,7 +101,7 @@ def _points_elsewhere(rest: Words) -> bool:
 
 
 def _is_activity(subject: Words) -> bool:
-    return subject[1].lower in lexicon.FUNCTION_WORDS or len(subject) > 3
+    return subject[1].lower in lexicon.FUNCTION_WORDS | _VAGUE or len(subject) > 3
 
 
 def _is_specific(word: Word) -> bool:

@@ -74,9 +74,13 @@ def parse_clause(words: Words) -> Clause | None:
     fronted, words = words[:start], words[start:]
     if not words or words[0].lower in AUXILIARIES - {"will", "may"}:
         return None
-    at = _find_verb(words)
+    opening = words[skip_adverbs(words, 0) :]
+    at = (
+        None
+        if 0 < len(opening) < len(words) and opening[0].text.islower() and is_past(opening[0])
+        else _find_verb(words)
+    )
     if at is None:
-        opening = words[skip_adverbs(words, 0) :]
         if len(opening) < 2 or not is_past(opening[0]) or Form.PLAIN in opening[0].form:
             return None
         return with_subject((), words, fronted)

@@ -47,6 +47,7 @@ _CAUSAL = (
 )
 _ANY_CAUSAL = Phrases(*(text for name, text in _CAUSES.items() if "_" in name))
 _OPENERS = Phrases(GRAMMAR["openers"])
+_ALSO_NOUNS = lexicon.entries("love loves support help hope need needs drinks travel visits uses")
 _BREAKS = frozenset(";—–-…:")
 _CLOSERS = {"(": ")", "[": "]", '"': '"', "“": "”"}
 
@@ -60,7 +61,7 @@ def split_parts(words: Words) -> list[Part]:
         part = _part(link, words[start:at], is_clause, parts)
         if next_link is Link.AND and not _begins_clause(words, at, end, part, is_clause):
             continue
-        if words[at].lower == "so" and not parse_clause(words[end:]):
+        if words[at].lower == "so" and not _is_consequence(words, at):
             continue
         if part.words:
             parts.append(part)
@@ -99,6 +100,16 @@ def _joints(words: Words) -> Iterator[tuple[int, int, Link, bool]]:
             yield at, at + 1, Link.AND, True
 
 
+def _is_consequence(words: Words, at: int) -> bool:
+    """Whether "so" brings in a clause, and is not as in "so bright" or "so that"."""
+    if at and words[at - 1].lower in lexicon.BE:
+        return False
+    if lowered(words[at + 1 : at + 2]) in (["many"], ["much"], ["that"], ["far"]):
+        return False
+    clause = parse_clause(words[at + 1 :])
+    return bool(clause and (clause.subject or (at and words[at - 1].text == ",")))
+
+
 def _begins_clause(words: Words, at: int, end: int, before: Part, is_clause: bool) -> bool:
     """Whether "and" or a comma joins clauses, and not the items of a list."""
     following = _trim(words[end:])
@@ -117,6 +128,8 @@ def _begins_clause(words: Words, at: int, end: int, before: Part, is_clause: boo
         return False
     if clause.subject[0].lower in lexicon.PRONOUNS:
         return True
+    if lowered(clause.subject[:1]) in (["so"], ["too"]) or words[at - 1].lower in lexicon.BE:
+        return False
     if words[at].lower == "," and is_clause:
         return clause.finite.lower in lexicon.AUXILIARIES and "and" not in lowered(clause.subject)
     finite = clause.finite
@@ -137,7 +150,7 @@ def _continues(clause: Clause, words: Words) -> bool:
     if is_past(verb) and Form.PLAIN not in verb.form:
         takes_object = after.lower in lexicon.FUNCTION_WORDS or after.is_name
         return not clause.passive and (clause.past or clause.perfect or takes_object)
-    if verb.verb in lexicon.NOUNLIKE_VERBS and not at:
+    if (verb.verb in lexicon.NOUNLIKE_VERBS or verb.lower in _ALSO_NOUNS) and not at:
         if not (after.lower in lexicon.DETERMINERS | lexicon.PREPOSITIONS or after.is_name):
             return False
         if verb.form != clause.finite.form and clause.finite.lower != "is":

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from stash.domain.english.lexicon import MONTHS, NUMBERS, WEEKDAYS
 
 _MONTH = "|".join(MONTHS)
-_WEEKDAY = "|".join(WEEKDAYS)
+_WEEKDAY = "|".join([*WEEKDAYS, "tues", "wed", "thurs", "fri"])
 _COUNT = "|".join([r"\d{1,3}", "an?", *NUMBERS])
 _DAYS = {
     **{"the day before yesterday": -2, "yesterday": -1, "last night": -1, "tomorrow": 1},
@@ -81,9 +81,9 @@ def _resolve(match: re.Match[str], today: datetime) -> tuple[datetime, str, str]
     if period == "weekend":
         saturday = today + timedelta(days=5 - today.weekday() + 7 * step)
         return saturday, "on", f"the weekend of {saturday.date()}"
-    if period not in WEEKDAYS:
+    if period in ("week", "month", "year"):
         return _shift(today, period, step)
-    ahead = WEEKDAYS.index(period) - today.weekday()
+    ahead = [day[:3] for day in WEEKDAYS].index(period[:3]) - today.weekday()
     return _shift(today, "day", step * (step * ahead % 7 or 7) if step else ahead)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import permutations
 
 from stash.domain.english import lexicon, meanings
 from stash.domain.english.lexicon import PARTICLES, PREPOSITIONS, VERB_FORMS, Form
@@ -18,6 +19,8 @@ LONGEST_FIELD = 600
 _SMALL = PREPOSITIONS - {"like"} | PARTICLES
 _HELPERS = lexicon.AUXILIARIES | lexicon.BE | lexicon.NEGATIONS | lexicon.ADVERBS | {"longer"}
 _TRUTH = {"true": False, "yes": False, "false": True, "no": True, "none": True}
+_USING = meanings.senses("take use")
+_PARTING = {"break_up", "split_up", stem("separate")}
 _TEAM = sense("team")
 OWNERS = frozenset({_TEAM, sense("user")})
 
@@ -108,9 +111,9 @@ def _frames(
     frame = replace(
         frame,
         negated=(negated != frame.negated) or frame.ends,
-        event=event or words[:1] == ["born"],
-        former=frozenset() if frame.ends else old,
-        names=frozenset(names - lexicon.FUNCTION_WORDS),
+        event=(event or words[:1] == ["born"]) and frame.concept != "origin",
+        former=frozenset() if frame.ends else old - _USING,
+        names=frozenset(name for name in names if not _is_common(name)),
     )
     return tuple(map(_completed, [frame, *_paraphrases(frame, entity, words, value)]))
 
@@ -166,7 +169,10 @@ def _verbal(subject: list[str], words: list[str], value: str, changed: bool) -> 
     if stem(verb) in meanings.CONTRARIES:
         concept = meanings.CONTRARIES[stem(verb)]
         return replace(frame, verb=sense(concept), concept=concept, negated=True)
-    concept = concept_of(stem(verb), preposition, passive)
+    if stem(verb) == "stand" and "can" in words:
+        return replace(frame, verb=sense("like"), concept="like")
+    concept = CONCEPTS.get(stems(own[:2]), "") if own[1:2] == ["up"] else ""
+    concept = concept or concept_of(stem(verb), preposition, passive)
     if concept == "like" and {"better", "best", "more", "most"} & {*value.split()[-1:]}:
         concept = "prefer"
     timed = parts and parts[0].measured and (preposition or "frequency" in parts[0].kinds)
@@ -185,6 +191,10 @@ def concept_of(verb: str, preposition: str, passive: bool = False) -> str:
 
 
 def _paraphrases(frame: Frame, entity: str, words: list[str], value: str) -> Iterator[Frame]:
+    if stems(words) in _PARTING and " and " in entity:
+        for one, other in permutations(entity.split(" and ", 1)):
+            partner = tuple(read_value(other))
+            yield Frame(tuple(map(sense, _subject(one))), "", "", partner, negated=True, ends=True)
     if not frame.parts or frame.event:
         return
     first, *others = frame.parts
@@ -192,7 +202,12 @@ def _paraphrases(frame: Frame, entity: str, words: list[str], value: str) -> Ite
     person = tuple(read_value(entity))
     own = [word for word in words if word not in lexicon.BE]
     role = meanings.ROLES.get(stems(own)) or meanings.ROLES.get(stems([*own, *value.split()[:1]]))
-    if person and person[0].named and not first.indefinite and not first.measured:
+    if (
+        person
+        and (person[0].named or "team" in person[0].kinds)
+        and not first.indefinite
+        and not first.measured
+    ):
         # "Tessaly owns billing" and "Petra is the on-call engineer", from the other side.
         if role:
             thing = tuple(word for word in thing if word != sense("charge"))
@@ -220,6 +235,11 @@ def _completed(frame: Frame) -> Frame:
     implied = {sense(word) for kind in [*kinds, frame.concept] for word in kind.split("_")}
     known = implied.union(frame.subject, frame.value, frame.former, [frame.verb])
     return replace(frame, known=frozenset(known - {""}))
+
+
+def _is_common(word: str) -> bool:
+    listed = word in lexicon.FUNCTION_WORDS or word in VERB_FORMS
+    return listed or sense(word) in meanings.ATTRIBUTES | meanings.NEUTRAL
 
 
 def _is_past(word: str) -> bool:

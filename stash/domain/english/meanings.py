@@ -96,7 +96,7 @@ def are_opposites(one: str, other: str) -> bool:
 
 def unprefixed(word: str) -> str:
     """A word without the prefix that would reverse it."""
-    for prefix in ("non-", "non", "un", "dis", "in", "im"):
+    for prefix in ("non-", "non", "un", "dis", "in", "im", "ir", "il"):
         if word.startswith(prefix) and len(word) > len(prefix) + 3:
             return word.removeprefix(prefix)
     return word

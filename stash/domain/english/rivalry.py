@@ -111,6 +111,11 @@ def _same_measure(old: Frame, new: Frame, was: Part, now: Part) -> bool:
     return was.nouns <= new.known or now.nouns <= old.known
 
 
+def _comparable(was: Part, now: Part) -> bool:
+    """Both are times, or both are numbers."""
+    return was.measured and now.measured and bool(was.kinds & TIMES) == bool(now.kinds & TIMES)
+
+
 def _listed(part: Part) -> frozenset[str]:
     return frozenset(kind for kind in part.kinds if kind[0] != "#" and kind not in TIMES)
 
@@ -156,7 +161,7 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
     if values is Values.MANY:
         return Rivalry.POSSIBLE if concept == "have" and was.head == now.head else Rivalry.NONE
     if _unlike(was, now):
-        both = (was.measured and now.measured) or (concept == "place" and not was.measured)
+        both = _comparable(was, now) or (concept == "place" and not was.measured)
         return Rivalry.POSSIBLE if both else Rivalry.NONE
     if values is Values.ONE:
         if concept in ("employer", "job", "name") or _alike(was, now):
@@ -179,7 +184,7 @@ def _of_slot(old: Frame, new: Frame, was: Part, now: Part, concept: str) -> Riva
         return Rivalry.CERTAIN if concept == "prefer" or purpose else Rivalry.LIKELY
     if concept in ("use", "prefer", "require") or (not was.preposition and concept != "drive"):
         return Rivalry.POSSIBLE if was.named and now.named else Rivalry.NONE
-    return Rivalry.LIKELY
+    return Rivalry.CERTAIN if concept == "store" and old.passive else Rivalry.LIKELY
 
 
 def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
@@ -203,7 +208,12 @@ def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
             return Rivalry.CERTAIN
         return Rivalry.POSSIBLE
     if was.named and now.named and not was.preposition:
-        return Rivalry.POSSIBLE if "tongue" in was.kinds | now.kinds else Rivalry.CERTAIN
+        described = len(frame.subject) == 1 and frame.subject[0] in map(meanings.sense, frame.names)
+        return (
+            Rivalry.POSSIBLE
+            if (described and _listed(was) != {"tongue"}) or "tongue" in was.kinds ^ now.kinds
+            else Rivalry.CERTAIN
+        )
     return Rivalry.POSSIBLE if _of_a_kind(was, now) else Rivalry.NONE
 
 
@@ -222,7 +232,7 @@ def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
         return Rivalry.LIKELY
     if meanings.TECHNICAL.issuperset([one.concept, concept]) and _listed(mine) & _listed(theirs):
         return Rivalry.LIKELY
-    if _same_measure(one, other, mine, theirs) and not one.verb and other.values is Values.ONE:
+    if _same_measure(one, other, mine, theirs) and not one.verb and (other.values is Values.ONE):
         return Rivalry.LIKELY
     return Rivalry.NONE
 
@@ -244,9 +254,16 @@ def _of_change(change: Frame, other: Frame, new: Part, old: Part, concept: str) 
         concept = "place" if old.preposition in _WHERE else "job" if old.indefinite else ""
         if concept == "job" and "profession" not in old.kinds:
             return Rivalry.NONE
+    if (
+        not (other.verb or concept or old.kinds or old.describes or new.measured)
+        and change.subject[-1] in meanings.ATTRIBUTES
+    ):
+        return Rivalry.CERTAIN
+    if change.concept == "place" == concept and _alike(old, new):
+        return Rivalry.CERTAIN
     if _unlike(old, new):
         near = concept == "place" and concept in reach and (old.kinds | new.kinds) <= _PLACES
-        return Rivalry.POSSIBLE if near or (old.measured and new.measured) else Rivalry.NONE
+        return Rivalry.POSSIBLE if near or _comparable(old, new) else Rivalry.NONE
     if _of_a_kind(old, new):
         known = other.open or values or old.preposition or _listed(old) & _listed(new)
         return Rivalry.CERTAIN if known else Rivalry.POSSIBLE

@@ -234,10 +234,12 @@ def _replacement(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
         former, late_role = _cut(former, Phrases("as"))
         role = late_role or [word for word in role if word.lower != "as"]
         return _Triple(role, "changed_to", subject, True, former) if role else None
-    former, new = _cut(rest, Phrases("with by for" if clause.verb.verb == "swap" else "with by"))
+    former, new = _cut(
+        rest, Phrases("with by for" if clause.verb.verb in ("swap", "trade") else "with by")
+    )
     if clause.passive:
         former = subject
-    elif not new:
+    elif not new and clause.verb.verb in ("replace", "succeed"):
         new, subject = subject, [Word("we", "we")]
     former, role = _cut(former, Phrases("as in for on"))
     new, late_role = _cut(new, Phrases("as in for on"))

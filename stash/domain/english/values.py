@@ -68,6 +68,9 @@ def _phrases(words: Sequence[Word], preposition: str) -> Iterator[tuple[str, lis
         if word.text in _SPLITTERS and at + 1 < len(words):
             yield preposition, phrase
             preposition, phrase = word.lower, []
+        elif word.lower in ("every", "twice") and phrase and not phrase[-1].text[0].isdigit():
+            yield preposition, phrase
+            preposition, phrase = "every", [word]
         elif word.text == "(" or (word.lower in ("named", "called") and phrase):
             yield preposition, phrase
             preposition, phrase = "as", []
@@ -86,11 +89,13 @@ def _part(preposition: str, phrase: list[Word], first: bool) -> Part | None:
         return None
     kinds, measures = _measures(preposition, plain, words)
     nouns = [word for word in words if word not in measures]
-    kinds |= meanings.kinds_of(nouns) if not kinds - {"#label"} else set()
-    named = any(word.is_name for word in kept)
+    kinds |= meanings.kinds_of(nouns) if kinds <= {"#label", "#count"} else set()
+    named = any(word.is_name or word.text == "A" for word in kept)
     occasion = not meanings.OCCASIONS.isdisjoint(words) and preposition in ("on", "in", "at")
     purpose = preposition == "for" and "#duration" not in kinds
     adjective = words[-1] in meanings.DESCRIPTIONS or kept[-1].lower.endswith(_ADJECTIVE_ENDINGS)
+    if plain[-2:] == ["years", "old"]:
+        words = words[:-2] or words
     return Part(
         preposition,
         frozenset(words),
@@ -135,6 +140,8 @@ def _measures(preposition: str, plain: list[str], words: list[str]) -> tuple[set
         len(plain) == 1 and plain[0] in _FREQUENCIES
     ):
         return {"frequency"}, numbers | units | {*map(sense, _PERIODS), "twice", "onc", "time"}
+    if plain[-2:] == ["years", "old"]:
+        return {"#number"}, set(words)
     at = next((at for at, word in enumerate(words) if word in numbers), None)
     if at is None:
         one = plain[0] in ("a", "an") and len(words) == 1 and units

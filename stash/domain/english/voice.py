@@ -123,7 +123,8 @@ def _meant(pronoun: str, clause: Clause, before: Clause) -> Words | None:
             )
         ]
         return subject if person and not rivals else None
-    if pronoun in ("it", "its") and not _PEOPLE.intersection(lowered(subject)):
+    plural = subject[-1].text.islower() and subject[-1].lower.endswith("s")
+    if pronoun in ("it", "its") and not plural and not _PEOPLE.intersection(lowered(subject)):
         rest = lowered(before.rest)
         describes = before.verb.lower in lexicon.BE and not lexicon.PREPOSITIONS.intersection(rest)
         bare = all(

@@ -37,6 +37,7 @@ _CHANGE_VERBS = {
     for group in ("changing", "ending", "starting", "resulting")
     for entry in lexicon.VERBS[group].split()
 }.union(["become", "replace", "succeed", "join", "take"]) - {"get", "break", "go", "come"}
+_AFTER_IS = entries("a an the not no now so too really still always in at on from going")
 _FOREIGN = entries(GRAMMAR["foreign"])
 _STEMMER = Stemmer.Stemmer("english", 0)
 
@@ -104,7 +105,16 @@ def split_words(text: str) -> list[Word]:
         ending = _FULL_FORMS.get(ending, ending)
         words.append(Word(host, host.lower(), start, end, attached))
         words.append(Word(ending, ending, start, end, ending == "'s" or host.lower() == "can"))
-    return words
+    return [_told_from_possessive(words, at) for at in range(len(words))]
+
+
+def _told_from_possessive(words: Sequence[Word], at: int) -> Word:
+    """ "Nadia's been away" and "the build's not green" hold verbs."""
+    word, following = words[at], words[at + 1].text if at + 1 < len(words) else ""
+    contracted = word.text == "'s" or (word.text == "is" and at and word.end == words[at - 1].end)
+    if contracted and following in ("been", "got"):
+        return word.reworded("has")
+    return word.reworded("is") if contracted and following in _AFTER_IS else word
 
 
 def join_words(words: Sequence[Word]) -> str:
