@@ -28,6 +28,7 @@ PROMOTION = 0.5
 _HELD, _TENTATIVE = 0.4, 0.6
 # A model may confirm a paraphrase that quotes nothing, if the episode can stand as the quote.
 _SHORT_EPISODE = 500
+_LONGEST_LABEL = 45
 
 
 class Verdict(StrEnum):
@@ -81,6 +82,12 @@ class Witness:
     @cached_property
     def words(self) -> Vocabulary:
         return Vocabulary(own_words(self.content))
+
+    @property
+    def voice(self) -> str:
+        """Whom "I" may mean: the speaker, or the name that labels the text."""
+        label, colon, _ = self.content[:_LONGEST_LABEL].partition(":")
+        return f"{self.speaker or ''} {label if colon else ''}"
 
     def support(self, weight: float) -> Support:
         return Support(self.session, self.occurred_at, weight, self.stored_at, self.expires_at)
@@ -154,11 +161,11 @@ def _unsupported(proposal: Proposal, quote: Quote, episode: Witness) -> str | No
     if proposal.verdict is Verdict.ENTAILED:
         # Two readers agree on the paraphrase, but a number cannot be paraphrased.
         figures = " ".join(word for word in statement.value.split() if not word.isalpha())
-        if figures and not grounding.states_value(replace(statement, value=figures), sentence):
+        if figures and not grounding.states_value(replace(statement, value=figures), sentence, ""):
             return "insufficient: the episode does not give this value."
-    elif not grounding.states_value(statement, sentence):
+    elif not grounding.states_value(statement, sentence, episode.voice):
         return "insufficient: the episode does not give this value."
-    elif not grounding.names_entity(statement, episode.words, episode.speaker):
+    elif not grounding.names_entity(statement, episode.words, episode.voice):
         return "insufficient: the episode does not name this entity."
     elif grounding.is_about_another(statement, sentence):
         return "insufficient: the episode says this of something else."
@@ -184,7 +191,7 @@ def _misread(statement: Statement, sentence: str) -> str | None:
 def _tempered(statement: Statement, quote: Quote, episode: Witness, claimed: bool) -> Statement:
     """The statement, claiming no more than its quote does."""
     sentence = quote.sentence
-    if not claimed and not grounding.is_faithful(statement, episode.words, episode.speaker):
+    if not claimed and not grounding.is_faithful(statement, episode.words, episode.voice):
         named = statement.entity.casefold() in sentence.casefold()
         statement = replace(
             statement, content=sentence if named else f"{statement.entity}: {sentence}"

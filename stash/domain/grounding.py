@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from stash.domain.english import lexicon
 from stash.domain.english.words import content_words, split_words, stem, terms
-from stash.domain.statements import Statement
+from stash.domain.statements import MENTIONED, Statement
 
 _LONGEST_QUOTE = 2000
 _SENTENCE_REACH = 400
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
-_CLAUSE_END = re.compile(r"[,;:] |\b(?:and|but|so|while|because|although|though)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[,;:] | [-–—] |\b(?:and|but|so|while|because|although|though)\b", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
 # Values that only say whether the property applies.
 _SWITCHES = frozenset({"true", "false", "yes", "no", "none"})
@@ -79,7 +79,7 @@ class Vocabulary:
         return re.search(f"(?<![a-z]){_trunk(word)}{end}", self._folded) is not None
 
 
-def states_value(statement: Statement, sentence: str) -> bool:
+def states_value(statement: Statement, sentence: str, speaker: str) -> bool:
     """Every name and number of the value is in the sentence, and most of its other words."""
     said = Vocabulary(sentence)
     value = statement.value.strip()
@@ -89,14 +89,19 @@ def states_value(statement: Statement, sentence: str) -> bool:
             return False
     value = _ISO_DATE.sub("", value)
     if value.lower() in _SWITCHES or not terms(value):
-        words = statement.property.replace("_", " ").split()
+        stated = statement.entity if statement.property == MENTIONED else statement.property
+        words = stated.replace("_", " ").split()
         return any(map(said.has, words)) or not terms(" ".join(words))
-    return _mostly_in(value, [said, _dates(statement.date)])
+    known = [said, _dates(statement.date)]
+    # A pronoun may have been resolved to whom it stands for.
+    return _mostly_in(value, known) or (
+        _refers(sentence) and _mostly_in(value, [*known, _people(statement, speaker)])
+    )
 
 
-def names_entity(statement: Statement, episode: Vocabulary, speaker: str | None) -> bool:
+def names_entity(statement: Statement, episode: Vocabulary, speaker: str) -> bool:
     words = content_words(split_words(statement.entity.replace("_", " ")))
-    known = [episode, Vocabulary(f"user team {speaker or ''}")]
+    known = [episode, Vocabulary(f"user team {speaker}")]
     missing = [word for word in words if not any(each.has(word.text) for each in known)]
     return len(missing) * 2 <= len(words) and not _numbers(" ".join(w.text for w in missing))
 
@@ -104,19 +109,17 @@ def names_entity(statement: Statement, episode: Vocabulary, speaker: str | None)
 def is_about_another(statement: Statement, sentence: str) -> bool:
     """The sentence opens with a name that the statement lacks, and never refers to its entity."""
     said = Vocabulary(sentence)
-    if any(map(said.has, terms(statement.entity))):
+    if any(map(said.has, terms(statement.entity))) or _refers(sentence):
         return False
     words = split_words(sentence)
-    if any(word.lower in _REFERRING for word in words):
-        return False
     own = Vocabulary(f"{statement.content} {statement.property} {statement.value}")
     return any(word.is_name and not own.has(word.text) for word in content_words(words)[:1])
 
 
-def is_faithful(statement: Statement, episode: Vocabulary, speaker: str | None) -> bool:
+def is_faithful(statement: Statement, episode: Vocabulary, speaker: str) -> bool:
     """The wording adds no name or number to the episode, and few other words."""
-    extra = Vocabulary(f"user {speaker or ''} {statement.entity}")
-    return _mostly_in(statement.content, [episode, extra, _dates(statement.date)])
+    known = [episode, _people(statement, speaker), _dates(statement.date)]
+    return _mostly_in(statement.content, known)
 
 
 def clause_of(statement: Statement, sentence: str) -> str:
@@ -139,6 +142,14 @@ def _mostly_in(text: str, vocabularies: Iterable[Vocabulary]) -> bool:
     missing = [word for word in words if not any(each.has(word.text) for each in vocabularies)]
     invented = any(word.is_name or word.text[0].isdigit() for word in missing)
     return not invented and len(missing) * 2 < max(len(words), 1)
+
+
+def _refers(sentence: str) -> bool:
+    return any(word.lower in _REFERRING for word in split_words(sentence))
+
+
+def _people(statement: Statement, speaker: str) -> Vocabulary:
+    return Vocabulary(f"user team others {speaker} {statement.entity}")
 
 
 def _dates(date: datetime | None) -> Vocabulary:
