@@ -33,7 +33,7 @@ CREATE INDEX passages_in_order ON stash.passages (namespace_id, thread, occurred
 CREATE INDEX passages_by_time ON stash.passages (namespace_id, occurred_at)
     WHERE occurred_at IS NOT NULL;
 CREATE INDEX passages_unembedded ON stash.passages (namespace_id) WHERE sketch IS NULL;
--- The condition, always true, keeps the planner from using it for lookups by namespace alone.
+-- The condition, always true, keeps the planner from using it for lookups by key.
 CREATE INDEX passages_by_space ON stash.passages (space, namespace_id) WHERE start >= 0;
 
 CREATE TABLE stash.vectors (

@@ -216,22 +216,22 @@ END $$;
 
 -- The episodes that a record rests on, directly or through facts: the latest few, and any that
 -- are among `preferred`.
-CREATE FUNCTION stash.episodes_behind(namespace bigint, record bigint, preferred bigint[])
+CREATE FUNCTION stash.episodes_behind(home bigint, record bigint, preferred bigint[])
 RETURNS bigint[] LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
 BEGIN
     RETURN ARRAY(
         SELECT DISTINCT unnest(CASE WHEN r.kind = 'episode' THEN ARRAY[s.source_id]
-                                    ELSE stash.episodes_behind(namespace, s.source_id, preferred) END)
+                                    ELSE stash.episodes_behind(home, s.source_id, preferred) END)
         FROM (
             (SELECT source_id FROM stash.sources
-             WHERE (namespace_id, record_id) = (namespace, record) AND withheld_for IS NULL
+             WHERE (namespace_id, record_id) = (home, record) AND withheld_for IS NULL
              ORDER BY source_id DESC LIMIT 3)
             UNION
             SELECT source_id FROM stash.sources
-            WHERE (namespace_id, record_id) = (namespace, record) AND withheld_for IS NULL
+            WHERE (namespace_id, record_id) = (home, record) AND withheld_for IS NULL
               AND source_id = ANY (preferred)
         ) AS s, LATERAL (
-            SELECT kind FROM stash.live WHERE (namespace_id, id) = (namespace, s.source_id) OFFSET 0
+            SELECT kind FROM stash.live WHERE (namespace_id, id) = (home, s.source_id) OFFSET 0
         ) AS r
         WHERE r.kind IN ('episode', 'fact'));
 END $$;
