@@ -45,19 +45,21 @@ CREATE TABLE stash.leases (
     -- Rises with each holder, so that an earlier one can commit nothing.
     token bigint NOT NULL DEFAULT 0,
     held_until timestamptz NOT NULL DEFAULT '-infinity',
-    -- Set until the backlog is drained or the run fails, so a dead worker's work stays wanted.
-    wanted_at timestamptz,
+    -- A run is wanted until one that began later has ended, so a dead worker's run stays wanted.
+    wanted_at timestamptz NOT NULL,
+    served_at timestamptz NOT NULL DEFAULT '-infinity',
+    -- When a caller, not the schedule, last wanted one.
+    asked_at timestamptz NOT NULL DEFAULT '-infinity',
     last_turn_at timestamptz NOT NULL DEFAULT '-infinity',
     last_position bigint NOT NULL DEFAULT 0,
     last_run_at timestamptz,
-    decayed_at timestamptz,
-    last_error_at timestamptz,
-    last_error text
+    errors_at timestamptz,
+    errors text[] NOT NULL DEFAULT '{}'
 ) WITH (fillfactor = 50);
 
-CREATE INDEX leases_wanted ON stash.leases (namespace_id) WHERE wanted_at IS NOT NULL;
+CREATE INDEX leases_wanted ON stash.leases (namespace_id) WHERE wanted_at > served_at;
 
--- The round under way, numbered by the lease holder alone. It is emptied when every stage is through.
+-- The work under way, numbered by the lease holder alone, and trimmed as every stage gets through.
 CREATE TABLE stash.log (
     namespace_id bigint NOT NULL REFERENCES stash.leases ON DELETE CASCADE,
     position bigint NOT NULL,
@@ -82,6 +84,7 @@ CREATE TABLE stash.retries (
     record_id bigint NOT NULL,
     parked_at timestamptz,
     tries integer NOT NULL,
+    redo boolean NOT NULL,
     stage text NOT NULL,
     error text,
     PRIMARY KEY (namespace_id, record_id, stage),
@@ -106,3 +109,57 @@ CREATE TABLE stash.workers (
     namespaces text[] NOT NULL,
     alive_until timestamptz NOT NULL
 );
+
+-- Episodes that their session's summary does not reflect yet.
+CREATE TABLE stash.open_sessions (
+    namespace_id bigint NOT NULL,
+    id bigint NOT NULL,
+    last_at timestamptz NOT NULL,
+    PRIMARY KEY (namespace_id, id),
+    FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
+);
+
+-- A long session is summarised in parts, so that a new episode costs the same however long it is.
+CREATE FUNCTION stash.session_parts(namespace bigint, wanted text)
+RETURNS TABLE (id bigint, part bigint) LANGUAGE sql STABLE AS $$
+    SELECT id, (row_number() OVER (ORDER BY id) - 1) / 200
+    FROM stash.episodes WHERE namespace_id = namespace AND session = wanted
+$$;
+
+-- What a pattern, summary or proposed hypothesis is about, as a hash. Each theme has one record.
+CREATE TABLE stash.themes (
+    namespace_id bigint NOT NULL,
+    id bigint NOT NULL,
+    theme bigint NOT NULL,
+    PRIMARY KEY (namespace_id, id),
+    FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
+);
+
+CREATE INDEX themes_by_theme ON stash.themes (namespace_id, theme);
+
+-- Whether one namespace is at or below any of the paths, without listing all that are.
+CREATE FUNCTION stash.is_under(namespace_id bigint, paths text[]) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT '/' = ANY (paths) OR EXISTS (
+        SELECT FROM stash.namespaces n, unnest(paths) AS path
+        WHERE n.id = namespace_id AND starts_with(n.slug || '/', path || '/')
+    )
+$$;
+
+-- Facts that say the same of different entities may form a pattern.
+CREATE FUNCTION stash.trait(property text, value text) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN hashtextextended(lower(property || '=' || value), 0);
+
+CREATE INDEX facts_by_trait ON stash.facts (namespace_id, stash.trait(property, value), id);
+
+-- A purged note leaves nothing to look up, so the log names its subject instead.
+CREATE FUNCTION stash.announce_lost_note() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO stash.arrivals (namespace_id, record_id, kind, event)
+    VALUES (OLD.namespace_id, OLD.about_id, 'note', 'changed');
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER announce_lost_note AFTER DELETE ON stash.notes
+FOR EACH ROW EXECUTE FUNCTION stash.announce_lost_note();

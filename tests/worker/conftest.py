@@ -1,0 +1,1 @@
+from tests.support.consolidation import reasoned  # noqa: F401

@@ -1,0 +1,1 @@
+"""What reads memory and proposes: built-in rules, or a language model."""

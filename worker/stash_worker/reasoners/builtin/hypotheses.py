@@ -1,0 +1,73 @@
+"""Whether a sentence states a hypothesis, or its opposite."""
+
+import re
+
+from stash.domain.english.comparison import relate
+from stash.domain.english.reading import read_assertion, read_episode
+from stash.domain.english.words import terms
+from stash.domain.statements import Relation
+from stash_worker.reasoners.base import Bearing, Episode, Judgement
+from stash_worker.reasoners.builtin import cues
+from stash_worker.reasoners.builtin.cues import Wording
+
+_CLAUSE_BREAK = re.compile(r"[,;:]\s|\s(?:[-–—]|but|although|though|whereas|while|so)\s")
+# A plain statement makes a hypothesis likely. It takes a second occasion, or a test, to settle it.
+_STATED = 0.7
+_TESTED = 0.9
+
+
+def judge(sentence: Wording, hypothesis: Wording, episode: Episode) -> Judgement | None:
+    claimed = hypothesis.terms - cues.DOUBT.terms - cues.CAUSING.terms
+    tested = sentence.adds(cues.VERIFIED, hypothesis) or sentence.adds(cues.DENIED, hypothesis)
+    if sentence.share_of(claimed) < 0.5 or (sentence.adds(cues.INQUIRY, hypothesis) and not tested):
+        return None
+    if len(claimed) >= 2 and claimed <= sentence.terms:
+        bearing = _by_polarity(sentence, hypothesis, claimed)
+    else:
+        bearing = _by_value(sentence, hypothesis, episode)
+    return Judgement(bearing, _TESTED if tested else _STATED) if bearing else None
+
+
+def _by_polarity(sentence: Wording, hypothesis: Wording, claimed: frozenset[str]) -> Bearing | None:
+    """The sentence has all the hypothesis's terms, so what is left is whether it denies them."""
+    if sentence.adds(cues.DENIED, hypothesis):
+        return Bearing.REFUTES
+    clauses = [Wording(clause) for clause in _CLAUSE_BREAK.split(sentence.text)]
+    whole = next((clause for clause in clauses if claimed <= clause.terms), None)
+    if whole is None and sentence.negated:
+        return None  # It is not clear what the denial is about.
+    said = whole or sentence
+    if not _has_same_roles(said, hypothesis, claimed):
+        return None
+    return Bearing.SUPPORTS if said.negated == hypothesis.negated else Bearing.REFUTES
+
+
+def _has_same_roles(said: Wording, hypothesis: Wording, claimed: frozenset[str]) -> bool:
+    """Not "B reports to A" for "A reports to B", nor a cause for its effect."""
+    if not hypothesis.has(cues.CAUSING):
+        ours, theirs = (
+            [term for term in dict.fromkeys(terms(each.text)) if term in claimed]
+            for each in (hypothesis, said)
+        )
+        return not (ours[0] == theirs[-1] and ours[-1] == theirs[0])
+    if not said.has(cues.CAUSING):
+        return False
+    supposed, stated = _cause(hypothesis) & claimed, _cause(said) & claimed
+    return not (supposed and stated) or not supposed.isdisjoint(stated)
+
+
+def _cause(wording: Wording) -> frozenset[str]:
+    if backward := next(cues.RESULTING.spans(wording.lower), None):
+        return Wording(wording.text[wording.words[backward.start].start :]).terms
+    forward = next(cues.CAUSING.spans(wording.lower))
+    return Wording(wording.text[: wording.words[forward.start].start]).terms
+
+
+def _by_value(sentence: Wording, hypothesis: Wording, episode: Episode) -> Bearing | None:
+    """As facts are compared: the same in other words, or another value for the same property."""
+    supposed = read_assertion(hypothesis.text, episode.occurred_at)
+    stated = read_episode(sentence.text, episode.speaker, episode.occurred_at).statements
+    relations = {relate(supposed, statement) for statement in stated}
+    if Relation.SAME in relations:
+        return Bearing.SUPPORTS
+    return Bearing.REFUTES if relations - {Relation.COEXISTS} else None

@@ -1,0 +1,1 @@
+"""The reasoner that asks an OpenAI-compatible language model."""

@@ -1,0 +1,129 @@
+"""Asking how episodes bear on goals, failures and hypotheses, in one call for all three."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+from stash.domain.english.words import is_tentative, terms
+from stash.domain.gates import find_quote
+from stash.domain.records import Kind
+from stash.domain.text import shorten
+from stash_worker.reasoners.base import Bearing, Episode, Finding, Review, Subject
+from stash_worker.reasoners.builtin import cues, hypotheses
+from stash_worker.reasoners.builtin.cues import Wording
+from stash_worker.reasoners.model.access import Ask
+from stash_worker.reasoners.model.prompts import Task, excerpt, pack, without_blanks
+from stash_worker.reasoners.model.replies import AnyCase, Confidence, Item, Text, in_doubt
+
+_LISTS = {Kind.GOAL: "goals", Kind.FAILURE: "failures", Kind.HYPOTHESIS: "hypotheses"}
+_BEARINGS = {
+    Kind.GOAL: (Bearing.PROGRESS, Bearing.COMPLETE),
+    Kind.FAILURE: (Bearing.REPEAT,),
+    Kind.HYPOTHESIS: (Bearing.SUPPORTS, Bearing.REFUTES),
+}
+_SUBJECT_TOKENS = 80
+_MOST_CALLS = 3
+_LEAST_CONFIDENCE = 0.3
+# The most that evidence weighs when only the model sees what it has to do with the hypothesis.
+_INDIRECT = 0.6
+
+
+class _Finding(Item):
+    episode: int
+    subject: Annotated[str, AnyCase]
+    quote: Text
+    bearing: Annotated[Literal["progress", "complete", "repeat", "supports", "refutes"], AnyCase]
+    confidence: Confidence = 0.5
+
+
+TASK = Task("review", {"findings": _Finding})
+
+
+def room_for_episodes(room: int) -> int:
+    return room * 2 // 3
+
+
+async def review(
+    ask: Ask, episodes: Sequence[Episode], subjects: Sequence[Subject], room: int
+) -> Review:
+    findings: list[Finding] = []
+    unanswered: set[int] = set()
+    for group in _groups(episodes, subjects, room - room_for_episodes(room)):
+        labelled = {f"{subject.kind[0]}{n}": subject for n, subject in enumerate(group, 1)}
+        wanted = frozenset().union(*map(_terms, group))
+        space = room_for_episodes(room)
+        told = [(episode, _shown(episode, wanted, space - 50)) for episode in episodes]
+        for shown in pack(told, lambda pair: pair[1], space):
+            reply = await ask(TASK, _data([fields for _, fields in shown], labelled))
+            given = reply.of(_Finding)
+            numbers = [item.episode if item.subject in labelled else 0 for item in given]
+            for number, item in zip(numbers, given, strict=True):
+                if 1 <= number <= len(shown) and (
+                    finding := _checked(item, shown[number - 1][0], labelled[item.subject])
+                ):
+                    findings.append(finding)
+            doubted = in_doubt(reply, "episode", len(shown), numbers)
+            unanswered |= {shown[number - 1][0].id for number in doubted}
+    return Review(findings, frozenset(unanswered))
+
+
+def _groups(
+    episodes: Sequence[Episode], subjects: Sequence[Subject], room: int
+) -> list[list[Subject]]:
+    """Those that share most words with an episode first. Only such earn a further call."""
+    said = [frozenset(terms(episode.text)) for episode in episodes]
+    shared = {
+        subject: max(len(wanted & each) for each in said)
+        for subject in subjects
+        if (wanted := _terms(subject))
+    }
+    ranked = sorted(subjects, key=lambda subject: -shared.get(subject, 0))
+    first, *others = islice(pack(ranked, _described, room), _MOST_CALLS)
+    return [first, *(group for group in others if shared.get(group[0], 0) >= 3)]
+
+
+def _terms(subject: Subject) -> frozenset[str]:
+    return frozenset(terms(" ".join(_described(subject).values())))
+
+
+def _described(subject: Subject) -> dict[str, Any]:
+    texts = {"text": subject.text, "reason": subject.reason}
+    return without_blanks({name: shorten(text, _SUBJECT_TOKENS) for name, text in texts.items()})
+
+
+def _shown(episode: Episode, wanted: frozenset[str], tokens: int) -> dict[str, Any]:
+    return without_blanks(
+        {"speaker": episode.speaker, "text": excerpt(episode.text, wanted, tokens)}
+    )
+
+
+def _data(episodes: Sequence[dict[str, Any]], subjects: dict[str, Subject]) -> dict[str, list[Any]]:
+    data: dict[str, list[Any]] = {name: [] for name in _LISTS.values()}
+    for label, subject in subjects.items():
+        data[_LISTS[subject.kind]].append({"id": label.upper(), **_described(subject)})
+    return {"episodes": [{"id": n, **fields} for n, fields in enumerate(episodes, 1)], **data}
+
+
+def _checked(item: _Finding, episode: Episode, subject: Subject) -> Finding | None:
+    """The episode must hold the quote, and the quote must assert something of the subject."""
+    bearing = Bearing(item.bearing)
+    quote = find_quote(item.quote, episode.text)
+    if not quote or bearing not in _BEARINGS[subject.kind] or item.confidence < _LEAST_CONFIDENCE:
+        return None
+    said = Wording(quote)
+    if is_tentative(quote) or not (len(said.terms) >= 3 or said.terms & _terms(subject)):
+        return None
+    weight = item.confidence
+    if subject.kind is Kind.HYPOTHESIS:
+        weight = min(weight, _most_weight(said, Wording(subject.text), bearing, episode))
+    return Finding(episode.id, subject.id, quote, bearing, weight) if weight else None
+
+
+def _most_weight(said: Wording, hypothesis: Wording, bearing: Bearing, episode: Episode) -> float:
+    """A confirmed hypothesis becomes a fact, so the model's word alone must not settle one."""
+    if by_rule := hypotheses.judge(said, hypothesis, episode):
+        return float(by_rule.bearing is bearing)
+    share = said.share_of(hypothesis.terms)
+    if share >= 0.5 and said.has(cues.VERIFIED, cues.DENIED):
+        return 1.0
+    return _INDIRECT if share else 0.0
