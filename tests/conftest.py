@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.scripted_model",
     "tests.support.in_process",
     "tests.support.processes",
+    "tests.support.consolidation",
 ]
 
 settings.register_profile(

@@ -1,10 +1,12 @@
-"""What the command line knows of the operations."""
+"""What the command line knows of the operations.
 
+It is generated from the registry, whose import would take longer than the call to a server.
+"""
+
+import json
 from functools import cache
+from importlib.resources import files
 from typing import Any, TypedDict
-
-from stash.operations.registry import operations
-from stash.operations.schemas import arguments_schema
 
 
 class Entry(TypedDict):
@@ -15,7 +17,5 @@ class Entry(TypedDict):
 
 @cache
 def catalog() -> dict[str, Entry]:
-    return {
-        name: Entry(name=name, description=op.description, arguments=arguments_schema(op))
-        for name, op in operations().items()
-    }
+    entries: dict[str, Entry] = json.loads((files("stash.cli") / "catalog.json").read_bytes())
+    return entries

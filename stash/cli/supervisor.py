@@ -7,10 +7,10 @@ import sys
 import time
 from contextlib import suppress
 
+from stash.operations.stand_in import WORKER
+
 logger = logging.getLogger(__name__)
 
-# -P keeps the current folder, which may be a stranger's repository, off the import path.
-_WORKER = (sys.executable, "-P", "-m", "stash", "worker", "--supervised", "--http-port", "0")
 _GRACE_SECONDS = 4
 _LONGEST_PAUSE_SECONDS = 30
 
@@ -21,7 +21,7 @@ async def supervise_worker() -> None:
     while True:
         started = time.monotonic()
         worker = await asyncio.create_subprocess_exec(
-            *_WORKER, stdin=subprocess.PIPE, stdout=sys.stderr
+            *WORKER, stdin=subprocess.PIPE, stdout=sys.stderr
         )
         try:
             status = await worker.wait()

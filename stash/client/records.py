@@ -20,6 +20,10 @@ class AuditEntry(TypedDict):
     related_id: int | None
 
 
+class Briefing(TypedDict):
+    text: str
+
+
 class CausalLink(TypedDict):
     id: int
     namespace: str
@@ -47,6 +51,19 @@ class ChainLink(TypedDict):
     depth: int
 
 
+class Citation(TypedDict):
+    id: int
+    type: str
+    content: str
+    status: str
+    occurred_at: str
+    quote: str | None
+    speaker: str | None
+    session: str | None
+    policy: str | None
+    reasoner: str | None
+
+
 class ClaimedFact(TypedDict):
     entity: str
     property: str
@@ -55,12 +72,65 @@ class ClaimedFact(TypedDict):
     confidence: NotRequired[float | None]
 
 
+class Coherence(TypedDict):
+    stable: int
+    needs_review: int
+    high_tension: int
+    energy: float
+
+
+class Community(TypedDict):
+    id: int
+    namespace: str
+    size: int
+    entities: list[str]
+    summary: str
+    fact_ids: list[int]
+
+
+class Confirmation(TypedDict):
+    hypothesis: Hypothesis
+    fact: Fact
+
+
 class Context(TypedDict):
     focus: str
     namespace: NotRequired[str]
     namespace_id: NotRequired[int]
     expires_at: NotRequired[str]
     updated_at: NotRequired[str]
+
+
+class Contradiction(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    old_fact_id: int
+    new_fact_id: int
+    entity: str
+    property: str
+    old_value: str
+    new_value: str
+    old_content: str
+    new_content: str
+    old_valid_from: str
+    new_valid_from: str
+    confidence: float
+    method: str
+    resolved: bool
+    resolution: str | None
+    resolved_at: str | None
+    created_at: str
+    question: str
+
+
+class Corrected(TypedDict):
+    id: int
+    type: str
+    namespace: str
+    content: str
+    replaced_id: int
+    episode_id: int
 
 
 class CreatedKey(TypedDict):
@@ -82,6 +152,11 @@ class Done(TypedDict):
     ok: bool
 
 
+class Entity(TypedDict):
+    name: str
+    depth: int
+
+
 class Episode(TypedDict):
     id: int
     namespace: str
@@ -100,6 +175,68 @@ class Episode(TypedDict):
     ref: str | None
 
 
+class Explanation(TypedDict):
+    id: int
+    type: str
+    namespace: str
+    content: str
+    length: int
+    next_offset: int | None
+    status: str
+    confidence: float | None
+    reasoner: str
+    occurred_at: str
+    valid_until: str | None
+    superseded_by: int | None
+    expires_at: str | None
+    created_at: str
+    sources: list[Citation]
+    history: list[HistoryEntry]
+    replaced: list[Mention]
+    timeline: list[Interval]
+    dependants: list[Mention]
+
+
+class Fact(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    content: str
+    entity: str
+    property: str
+    value: str
+    negated: bool
+    confidence: float
+    status: str
+    valid_from: str
+    valid_until: str | None
+    superseded_by: int | None
+    episode_ids: list[int]
+    strain: float
+    coherence: str
+    created_at: str
+
+
+class Failure(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    goal_id: int | None
+    content: str
+    reason: str
+    lesson: str
+    repeats: int
+    created_at: str
+
+
+class Forgotten(TypedDict):
+    ok: bool
+    message: str
+    forgotten: list[Gone]
+    shortened_episode_ids: list[int]
+    candidates: list[Hit]
+
+
 class Goal(TypedDict):
     id: int
     namespace: str
@@ -112,6 +249,56 @@ class Goal(TypedDict):
     suggested_complete: bool
     created_at: str
     closed_at: str | None
+
+
+class Gone(TypedDict):
+    id: int
+    type: str
+
+
+class Graph(TypedDict):
+    entities: list[Entity]
+    relationships: list[GraphEdge]
+    communities: list[Community]
+
+
+class GraphEdge(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    from_entity: str
+    relation_type: str
+    to_entity: str
+    confidence: float
+    source_fact_id: int
+    status: str
+    created_at: str
+    community_id: int | None
+
+
+class HeldClaim(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    content: str
+    entity: str
+    property: str
+    value: str
+    confidence: float
+    status: str
+    gate: str
+    reason: str
+    episode_ids: list[int]
+    created_at: str
+
+
+class HistoryEntry(TypedDict):
+    at: str
+    change: str
+    actor: str
+    operation: str
+    confidence: float | None
+    related_id: int | None
 
 
 class Hit(TypedDict):
@@ -137,9 +324,35 @@ class Hit(TypedDict):
     reason: NotRequired[str]
 
 
+class Hypothesis(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    content: str
+    confidence: float
+    status: Literal["proposed", "testing", "confirmed", "rejected"]
+    verification_plan: str
+    method: str
+    source_fact_ids: list[int]
+    confirmed_fact_id: int | None
+    rejection_reason: str | None
+    created_at: str
+
+
 class Initialised(TypedDict):
     ok: bool
     namespaces_created: list[str]
+
+
+class Interval(TypedDict):
+    id: int
+    content: str
+    value: str
+    negated: bool
+    status: str
+    confidence: float
+    valid_from: str
+    valid_until: str | None
 
 
 class Item(TypedDict):
@@ -164,11 +377,94 @@ class Key(TypedDict):
     revoked_at: str | None
 
 
+class Linked(TypedDict):
+    id: int
+    type: str
+    namespace: str
+    source_id: int
+    target_id: int
+    relation: str
+
+
+class Mention(TypedDict):
+    id: int
+    type: str
+    content: str
+    status: str
+    occurred_at: str
+
+
 class Namespace(TypedDict):
     id: int
     slug: str
     name: str
     description: str
+    created_at: str
+
+
+class Parked(TypedDict):
+    id: int
+    namespace: str
+    type: Literal[
+        "episode",
+        "fact",
+        "claim",
+        "relationship",
+        "contradiction",
+        "causal_link",
+        "link",
+        "pattern",
+        "hypothesis",
+        "goal",
+        "failure",
+        "note",
+        "summary",
+    ]
+    content: str
+    stages: list[str]
+    tries: int
+    error: str
+    parked_at: str
+
+
+class Pattern(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    content: str
+    confidence: float
+    method: str
+    source_fact_ids: list[int]
+    sources: list[PatternSource]
+    created_at: str
+
+
+class PatternSource(TypedDict):
+    id: int
+    type: str
+    content: str
+
+
+class Purged(TypedDict):
+    ok: bool
+    erased: int
+
+
+class Queued(TypedDict):
+    ok: bool
+    episodes: int
+
+
+class Relationship(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    from_entity: str
+    relation_type: str
+    to_entity: str
+    confidence: float
+    source_fact_id: int
+    status: str
     created_at: str
 
 
@@ -179,3 +475,68 @@ class Remembered(TypedDict):
 
 class RememberedMany(TypedDict):
     ids: list[int]
+
+
+class Requeued(TypedDict):
+    ok: bool
+    requeued: list[int]
+
+
+class Restorable(TypedDict):
+    id: int
+    type: str
+    namespace: str
+    forgotten_at: str
+    erased_at: str
+
+
+class Restored(TypedDict):
+    ok: bool
+    restored: list[int]
+
+
+class Stats(TypedDict):
+    counts: dict[str, int]
+    by_status: dict[str, dict[str, int]]
+    pending: int
+    pending_seconds: float
+    parked: int
+    last_run_at: str | None
+    last_error: str | None
+    last_error_at: str | None
+    worker_running: bool
+    reasoner: str
+    llm_calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    llm_calls_today: int | None
+    llm_daily_cap: int
+    coherence: Coherence
+
+
+class Summary(TypedDict):
+    namespace: str
+    episodes_read: int
+    facts_created: int
+    facts_deduplicated: int
+    pending: int
+    parked: int
+    duration: str
+    relationships_found: int
+    causal_links_found: int
+    patterns_found: int
+    contradictions_found: int
+    contradictions_auto_resolved: int
+    goals_annotated: int
+    goals_suggested_complete: int
+    failure_repeats_detected: int
+    failure_patterns_found: int
+    hypotheses_proposed: int
+    hypotheses_auto_confirmed: int
+    hypotheses_auto_rejected: int
+    hypotheses_updated: int
+    summaries_written: int
+    facts_decayed: int
+    facts_expired: int
+    llm_calls: int
+    errors: list[str]

@@ -13,7 +13,9 @@ from stash.domain.statements import MENTIONED, Statement
 _LONGEST_QUOTE = 2000
 _SENTENCE_REACH = 400
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
-_CLAUSE_END = re.compile(r"[,;:] | [-–—] |\b(?:and|but|so|while|because|although|though)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(
+    r"[,;:] | [-–—] |\b(?:and|but|so|while|because|although|though)\b", re.IGNORECASE
+)
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
 # Values that only say whether the property applies.
 _SWITCHES = frozenset({"true", "false", "yes", "no", "none"})

@@ -1,5 +1,6 @@
 """Liveness, health, readiness and metrics."""
 
+import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,12 +14,14 @@ from starlette.routing import Route
 from stash import __version__
 from stash.domain.errors import ForbiddenError, StashError
 from stash.domain.paths import ROOT
+from stash.operations import worker_metrics
 from stash.runtime import Runtime
 from stash.server.auth import caller_of
 from stash.store.schema import schema_is_current
 
 PROBE_PATHS = ("/livez", "/healthz", "/readyz")
 
+_SCRAPE_SECONDS = 4
 _NO_DATABASE = "the database does not answer"
 
 Gauge("stash_build_info", "The running version.", ["version"]).labels(__version__).set(1)
@@ -60,6 +63,9 @@ def probe_routes(runtime: Runtime, *, open_metrics: bool) -> list[Route]:
         if not open_metrics and (await caller_of(runtime, request)).root != ROOT:
             raise ForbiddenError("/metrics covers every namespace, so it takes a key for /.")
         collected = list(REGISTRY.collect())
+        # An outage is when the process's own figures matter most.
+        with suppress(StashError, TimeoutError):
+            collected += await asyncio.wait_for(worker_metrics.collect(runtime), _SCRAPE_SECONDS)
         return Response(generate_latest(_Collected(collected)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return [Route(f"/{probe.__name__}", probe) for probe in (livez, healthz, readyz, metrics)]
