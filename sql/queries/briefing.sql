@@ -14,7 +14,7 @@ FROM (
         SELECT namespace_id, id, occurred_at, confidence FROM stash.live
         WHERE namespace_id = covered.id AND kind = :kind AND status IN ('current', 'disputed')
         ORDER BY occurred_at DESC, id DESC
-        LIMIT greatest(:among / cardinality(:namespace_ids::bigint[]), 5)
+        LIMIT greatest(:among / greatest(cardinality(:namespace_ids::bigint[]), 1), 5)
     ) AS newest
     ORDER BY round(confidence::numeric, 1) DESC, occurred_at DESC, id DESC
     LIMIT :limit

@@ -7,6 +7,7 @@ async def briefing(stash, **arguments):
 
 async def test_an_empty_memory_gives_an_empty_block(stash):
     assert await briefing(stash) == "<stash-memory>\n</stash-memory>"
+    assert await briefing(stash, namespaces="/new", query="x") == await briefing(stash)
 
 
 async def test_every_section_gets_a_share_of_the_budget(stash):
