@@ -59,12 +59,16 @@ def says_nothing(clause: Clause) -> bool:
         return True
     if personal or own_doing:
         return False
-    if not _GUSHING.isdisjoint(plain):
+    if not _GUSHING.isdisjoint(lowered(clause.rest) or plain):
         return True
     # A general remark: "Painting helps me relax", "Music brings so much joy".
     gerund = clause.subject[0].lower.endswith("ing") and len(clause.subject) > 1
     about_us = not {"me", "us", "ourselves"}.isdisjoint(plain)
-    return about_us or _praises([*subject, *rest]) or (gerund and _is_activity(clause.subject))
+    return (
+        about_us
+        or _praises([*subject, *rest])
+        or (gerund and _is_activity(clause.subject) and not clause.past)
+    )
 
 
 def is_nameable(words: Words) -> bool:
@@ -92,7 +96,7 @@ def _points_elsewhere(rest: Words) -> bool:
     """Whether the object is a pronoun, or a thing that only the listener can see."""
     for word, after in zip(rest[:4], [*rest[1:], None], strict=False):
         if word.lower in _POINTING and word.text != "IT":
-            if word.lower == "that" and after and word is not rest[0]:
+            if word.lower == "that" and after and (word is not rest[0] or len(rest) > 3):
                 return False
             return word.lower != "one" or after is None
         if word.lower not in lexicon.FUNCTION_WORDS | lexicon.PARTICLES | lexicon.ADVERBS:

@@ -80,6 +80,8 @@ def parse_clause(words: Words) -> Clause | None:
         if 0 < len(opening) < len(words) and opening[0].text.islower() and is_past(opening[0])
         else _find_verb(words)
     )
+    if at and is_past(words[0]) and words[at].verb in lexicon.NOUNLIKE_VERBS:
+        at = None  # "Added retry logic to the sender"
     if at is None:
         if len(opening) < 2 or not is_past(opening[0]) or Form.PLAIN in opening[0].form:
             return None
@@ -193,6 +195,8 @@ def _ends_subject(words: Words, at: int, verb_seen: bool) -> bool:
     if words[at].text == "I" and before == "and" and not verb_seen:
         return False
     if word in DETERMINERS and words[at].text.islower():
+        if at == 1 and words[0].form == Form.GERUND:
+            return False
         opens_phrase = before not in PREPOSITIONS and before not in (",", "and", "all")
         return opens_phrase and lowered(words[at : at + 2]) != ["no", "longer"]
     if verb_seen and word in ("and", ",", "after", "before", "since", "until", "as", "to"):

@@ -130,7 +130,7 @@ def _begins_clause(words: Words, at: int, end: int, before: Part, is_clause: boo
         return True
     if lowered(clause.subject[:1]) in (["so"], ["too"]) or words[at - 1].lower in lexicon.BE:
         return False
-    if words[at].lower == "," and is_clause:
+    if words[at].lower == "," and is_clause and before.link is not Link.CAUSE:
         return clause.finite.lower in lexicon.AUXILIARIES and "and" not in lowered(clause.subject)
     finite = clause.finite
     sure = finite.lower in lexicon.AUXILIARIES or finite.verb not in lexicon.NOUNLIKE_VERBS

@@ -58,6 +58,10 @@ def read_claim(claim: Claim, text: str, speaker: str | None, occurred_at: dateti
         return len(value & found), len(wanted & found)
 
     quote = max(sentences(text), key=fit, default="")
+    if not fit(quote)[0]:
+        # A table, a heading or a block of code can support a claim too.
+        line = max(text.splitlines(), key=fit, default="").strip()
+        quote = line if fit(line)[0] or not any(fit(quote)) else quote
     words = property_words(claim.property)
     wording = " ".join(words)
     content = f"{claim.entity} {wording} {claim.value}."

@@ -18,6 +18,7 @@ _IN_FAVOUR_OF = Phrases("in_favour_of in_favor_of for")
 _CHANGING, _ENDING, _STARTING, _RESULTING = (
     Phrases(VERBS[name]) for name in ("changing", "ending", "starting", "resulting")
 )
+_JOB = Phrases("job role position")
 _ATTRIBUTES = lexicon.entries(lexicon.MEANINGS["attributes"])
 _RELATIONS = lexicon.entries(lexicon.MEANINGS["several"]) | lexicon.entries("manager boss partner")
 
@@ -152,6 +153,8 @@ def _owner_and_attribute(subject: Words) -> tuple[Words, Words]:
 def _with_preposition(triple: _Triple) -> _Triple:
     name, value = triple.property, triple.value
     while len(value) > 1 and (value[0].text in PREPOSITIONS or value[0].text in PARTICLES):
+        if value[0].text in ("about", "around", "over", "under") and value[1].text[0].isdigit():
+            break
         name, value = f"{name}_{value[0].lower}", value[1:]
     return replace(triple, property=name, value=value)
 
@@ -159,6 +162,10 @@ def _with_preposition(triple: _Triple) -> _Triple:
 def _change(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
     """The triple of a clause that says that something began, ended or was replaced."""
     verb = clause.verb
+    if verb.lower in ("is", "are") and lowered(rest[:2]) in (["down", "to"], ["back", "to"]):
+        return _Triple(subject, "changed_to", rest[2:], True)
+    if verb.lower in ("is", "are") and lowered(rest[:2]) == ["out", "of"]:
+        return _Triple(subject, "left", rest[2:], True, rest[2:])
     if (not (clause.past or clause.perfect) or clause.progressive) and not (
         clause.passive and verb.verb == "replace"
     ):
@@ -167,7 +174,9 @@ def _change(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
     subject = subject or [Word("we", "we")]
     if plain[:2] == ["use", "to"] and not clause.passive:
         return _Triple(subject, "used_to", rest[1:], True, rest[1:])
-    if (verb.verb in ("replace", "succeed", "swap") or plain[:2] == ["take", "over"]) and (
+    if triple := _life_event(verb, subject, rest):
+        return triple
+    if (verb.verb in ("replace", "succeed", "swap", "trade") or plain[:2] == ["take", "over"]) and (
         triple := _replacement(clause, subject, rest)
     ):
         return triple
@@ -176,7 +185,7 @@ def _change(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
     ):
         return triple
     if length := _RESULTING.length_at(plain):
-        state, target = [verb, *rest[: length - 1]][-1:], rest[length - 1 :]
+        state, target = [verb.reworded(verb.lower), *rest[: length - 1]][-1:], rest[length - 1 :]
         thing, setting = _cut_at_preposition(target)
         if clause.passive or not thing:
             return _Triple(subject, "is", [*state, *target], True)
@@ -191,6 +200,20 @@ def _change(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
     if verb.verb in ("join", "hire") or plain[:2] == ["start", "at"]:
         triple = _with_preposition(_Triple(subject, verb.lower, rest, True))
         return triple if triple.value and triple.value[0].is_name else None
+    return None
+
+
+def _life_event(verb: Word, subject: Words, rest: Words) -> _Triple | None:
+    """A parting, a birthday or a new job."""
+    plain = [verb.verb, *lowered(rest)]
+    if plain in (["break", "up"], ["split", "up"], ["separate"]):
+        return _Triple(subject, "_".join([verb.lower, *plain[1:]]), (), True)
+    if verb.verb == "turn" and rest and rest[0].text.isdigit():
+        return _Triple(subject, "age", rest[:1], True)
+    _, post = _cut(rest, _JOB)
+    hired = verb.verb in ("start", "get", "take", "land", "accept", "begin")
+    if hired and len(rest) - len(post) <= 4 and lowered(post[:1]) in (["at"], ["as"]):
+        return _with_preposition(_Triple(subject, "works", post, True))
     return None
 
 

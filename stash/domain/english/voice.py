@@ -116,6 +116,7 @@ def _meant(pronoun: str, clause: Clause, before: Clause) -> Words | None:
         rivals = [
             word
             for previous, word in zip([before.verb, *before.rest], before.rest, strict=False)
+            if word.lower not in (*lexicon.WEEKDAYS, *lexicon.MONTHS)
             if word.lower in _PEOPLE
             or (
                 (word.text.istitle() and previous.lower not in ("in", "at", "on"))

@@ -31,12 +31,16 @@ _LINE_MARKUP = re.compile(r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++)?")
 _ABBREVIATIONS = entries(GRAMMAR["abbreviations"]) - {"no"}
 _STOP_WORDS = lexicon.FUNCTION_WORDS | entries(GRAMMAR["fillers"])
 _UNSURE = Phrases(GRAMMAR["hedges"], GRAMMAR["plans"])
-_CHANGES = Phrases(GRAMMAR["changes"], "new used_to")
+_CHANGES = Phrases(
+    GRAMMAR["changes"], GRAMMAR["correcting_labels"], "new used_to actually down_to back_to out_of"
+)
 _CHANGE_VERBS = {
     entry.split("_")[0]
     for group in ("changing", "ending", "starting", "resulting")
     for entry in lexicon.VERBS[group].split()
-}.union(["become", "replace", "succeed", "join", "take"]) - {"get", "break", "go", "come"}
+}.union(
+    lexicon.entries("become replace succeed trade join hire take turn use separate land accept")
+) - {"break", "go", "come"}
 _AFTER_IS = entries("a an the not no now so too really still always in at on from going")
 _FOREIGN = entries(GRAMMAR["foreign"])
 _STEMMER = Stemmer.Stemmer("english", 0)
