@@ -1,0 +1,18 @@
+"""What waits for a person's judgement."""
+
+from stash.server.console.visit import Page, Visit
+
+_LISTS = {
+    "contradictions": "list_contradictions",
+    "claims": "list_claims",
+    "strained": "list_strained",
+    "parked": "list_parked",
+}
+_SHOWN = 10
+
+
+async def review(visit: Visit) -> Page:
+    lists = {
+        name: await visit.listing(operation, _SHOWN, name) for name, operation in _LISTS.items()
+    }
+    return Page("review", lists)

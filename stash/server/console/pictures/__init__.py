@@ -1,0 +1,1 @@
+"""Geometry for the console's pictures. The templates turn it into SVG."""

@@ -1,0 +1,43 @@
+"""Pages as HTML. Templates escape everything, so stored text is only ever text."""
+
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from stash import __version__
+from stash.domain import paths
+from stash.server.console import wording
+from stash.server.console.actions import ACTIONS
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader
+
+    environment = Environment(
+        loader=PackageLoader("stash.server.console"),
+        autoescape=True,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"version": __version__, "lineage": paths.lineage, "actions": ACTIONS}
+    environment.filters |= {
+        "ago": lambda moment: wording.ago(moment, datetime.now(UTC)),
+        "clip": wording.clip,
+        "counted": wording.counted,
+        "day": wording.day,
+        "marked": wording.marked,
+        "quoted": wording.quoted,
+        "number": "{:,.0f}".format,
+        "percent": "{:.0%}".format,
+        "words": lambda name: str(name).replace("_", " "),
+    }
+    return environment
+
+
+def render(template: str, context: dict[str, Any]) -> str:
+    return _environment().get_template(f"{template}.html").render(context)
