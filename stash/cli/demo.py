@@ -1,0 +1,103 @@
+"""Loads the invented team's history through the ordinary operations."""
+
+import tomllib
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from stash.domain.errors import UnavailableError
+
+NAMESPACE = "/demo"
+
+Call = Callable[[str, dict[str, Any]], Awaitable[Any]]
+
+
+class Sight(NamedTuple):
+    title: str
+    text: str
+    page: str
+    command: str
+
+
+async def load(call: Call) -> list[Sight]:
+    """Add whatever is missing of the history, consolidate it, and say what is worth a look."""
+    history = tomllib.loads((files("stash.cli") / "demo.toml").read_text("utf-8"))
+    for part in history["namespaces"]:
+        slug = part["slug"]
+        await call("create_namespace", {"slug": slug, "description": part["description"]})
+        await _add_goals(call, slug, part.get("goals", []))
+        for kind, plural in (("hypothesis", "hypotheses"), ("failure", "failures")):
+            known = await _known(call, f"list_{plural}", slug)
+            for record in part.get(plural, []):
+                if record["content"] not in known:
+                    await call(f"create_{kind}", {"namespace": slug, **record})
+        await _add_episodes(call, slug, part.get("episodes", []))
+    for summary in await call("consolidate", {"namespaces": NAMESPACE}):
+        if summary["errors"] or summary["pending"]:
+            raise UnavailableError(
+                " ".join(["The history is stored, but not yet consolidated.", *summary["errors"]])
+                + " Run `stash demo` again."
+            )
+    return await _sights(call)
+
+
+async def _known(call: Call, listing: str, slug: str) -> dict[str, int]:
+    return {row["content"]: row["id"] for row in await call(listing, {"namespaces": slug})}
+
+
+async def _add_episodes(call: Call, slug: str, episodes: list[tuple[int, str, str]]) -> None:
+    now = datetime.now(UTC)
+    items = [
+        {
+            "content": content,
+            "speaker": speaker,
+            "occurred_at": (now - timedelta(days=days_ago, seconds=-number)).isoformat(),
+            "source": "demo",
+            "ref": f"demo-{number}",
+        }
+        for number, (days_ago, speaker, content) in enumerate(episodes)
+    ]
+    if items:
+        await call("remember_many", {"namespace": slug, "items": items})
+
+
+async def _add_goals(call: Call, slug: str, goals: list[dict[str, Any]]) -> None:
+    ids = await _known(call, "goal_tree", slug)
+    for goal in goals:
+        if goal["content"] not in ids:
+            parent = ids[goals[goal["step_of"]]["content"]] if "step_of" in goal else None
+            given = {"content": goal["content"], "priority": goal.get("priority")}
+            created = await call("create_goal", {"namespace": slug, "parent_id": parent, **given})
+            ids[goal["content"]] = created["id"]
+    # Only now, or a parent would complete before its other steps were added.
+    for goal in goals:
+        if "done" in goal:
+            await call("complete_goal", {"id": ids[goal["content"]], "notes": goal["done"]})
+
+
+async def _sights(call: Call) -> list[Sight]:
+    here = {"namespaces": NAMESPACE}
+    facts = await call("query_facts", {**here, "include_history": True})
+    replaced = [fact for fact in reversed(facts) if fact["status"] == "superseded"]
+    sights = [
+        Sight(
+            "A superseded fact", fact["content"], f"/memory/{fact['id']}", f"explain {fact['id']}"
+        )
+        for fact in replaced[:1]
+    ]
+    for title, listing, text, page, command in (
+        ("A contradiction", "list_contradictions", "{question}", "/review", "contradiction list"),
+        ("A causal chain", "list_causal_links", "{cause} → {effect}", "/causes", "causal list"),
+        ("A hypothesis", "list_hypotheses", "{content}", "/hypotheses", "hypothesis list"),
+    ):
+        sights += [
+            Sight(
+                title,
+                text.format(**row),
+                f"{page}?namespace={NAMESPACE}",
+                f"{command} -n {NAMESPACE}",
+            )
+            for row in (await call(listing, here))[-1:]
+        ]
+    return sights
