@@ -60,7 +60,7 @@ async def want(runtime: Runtime, paths: Sequence[str], *, asked: bool) -> dateti
             *unembedded,
             *await connection.value("progress.with_work", namespace_ids=covered, quiet=quiet),
             *await decay.due_namespaces(connection, settings, covered),
-            *await forgetting.due_namespaces(connection, settings, covered),
+            *set(await forgetting.namespaces_to_sweep(connection, settings)).intersection(covered),
         }
         now: datetime = await connection.value("leases.want", namespace_ids=list(due), asked=asked)
     return now
