@@ -49,7 +49,7 @@ def says_nothing(clause: Clause) -> bool:
         return clause.verb.verb in _TALKING and clause.verb.verb != "see" and own_doing
     if clause.verb.verb in _TALKING or (own_doing and not rest and clause.verb.lower in lexicon.BE):
         return True
-    if rest and all(_is_empty(word) for word in rest):
+    if rest and not clause.passive and all(_is_empty(word) for word in rest):
         return True
     if (rest and clause.verb.lower in lexicon.BE and _praises(rest[:2])) or _praises([clause.verb]):
         return True

@@ -76,7 +76,8 @@ def _relate(older: Statement, newer: Statement, old: Frame, new: Frame) -> Relat
     if level is Rivalry.CERTAIN or (level is Rivalry.LIKELY and newer.changed):
         return clash
     # A change in either is reason to ask, since the two may have been told out of order.
-    asked = level is not Rivalry.NONE and (newer.changed or older.changed)
+    changed = newer.changed or older.changed
+    asked = level is Rivalry.DOUBTFUL or (level is not Rivalry.NONE and changed)
     return Relation.CONFLICTS if asked else Relation.COEXISTS
 
 
@@ -221,7 +222,9 @@ def _gives_up(change: Frame, state: Frame) -> bool:
     """Whether "we" replaced a tool that the other frame's subject is said to use."""
     if not (change.former and change.changes and OWNERS.issuperset(change.subject)):
         return False
-    uses = state.concept in meanings.TECHNICAL and not (state.negated or state.event)
+    uses = (state.concept in meanings.TECHNICAL or not state.verb) and not (
+        state.negated or state.event
+    )
     return uses and bool(state.parts) and state.parts[0].words == change.former
 
 

@@ -51,6 +51,11 @@ class Frame:
         return not self.verb or self.changes
 
     @property
+    def personal(self) -> bool:
+        """The subject is a person, or something else with a bare name."""
+        return set(self.subject) <= {*map(sense, self.names), sense("user")}
+
+    @property
     def value(self) -> frozenset[str]:
         return frozenset().union(*(part.words for part in self.parts))
 
@@ -108,6 +113,9 @@ def _frames(
     )
     old = frozenset().union(*(part.words for part in read_value(former)[:1]))
     names = {word.lower for word in split_words(f"{entity} {value}") if word.text.istitle()}
+    first, *others = split_words(entity) or [None]
+    if first and others and others[0].text.islower() and others[0].text != "'s":
+        names.discard(first.lower)  # "Token lifetime" has its capital from the sentence.
     frame = replace(
         frame,
         negated=(negated != frame.negated) or frame.ends,
@@ -154,7 +162,9 @@ def _verbal(subject: list[str], words: list[str], value: str, changed: bool) -> 
     elif words[-2:] == ["been", "to"]:
         own = ["visit"]
     preposition = own[-1] if own and own[-1] in PREPOSITIONS - {"like"} else ""
-    if not own or own[0] in _SMALL:
+    if own == ["from"]:
+        own = ["comes", "from"]
+    if not own or own[0] in _SMALL or (own == ["set", "to"] and not changed):
         return _copular(subject, value, preposition)
     verb, *others = own
     value = " ".join([*(word for word in others if word not in _SMALL), value])

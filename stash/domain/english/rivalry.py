@@ -17,10 +17,12 @@ class Rivalry(IntEnum):
     NONE = 0
     # With a sign of change, worth a question.
     POSSIBLE = 1
+    # Worth a question even without one.
+    DOUBTFUL = 2
     # With a sign of change, the newer value replaces the older.
-    LIKELY = 2
+    LIKELY = 3
     # They cannot both hold.
-    CERTAIN = 3
+    CERTAIN = 4
 
 
 def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
@@ -35,6 +37,11 @@ def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
         # "Keeps logs for 30 days" against "was raised to 90 days".
         was, now = next(((a, b) for a in olds for b in news if a.kinds & b.kinds), (was, now))
     concept = _concept(old, was) or _concept(new, now)
+    if concept == "place" and was.indefinite | now.indefinite:
+        # "A flat in Graz" is where its last part says.
+        was, now = (
+            parts[-1] if parts[-1].preposition == "in" else parts[0] for parts in (olds, news)
+        )
     if exclusive and same_property(old, new):
         level = Rivalry.CERTAIN
     elif old.event or new.event:
@@ -53,6 +60,8 @@ def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
     old_limit = any(part.confines and part is not was for part in olds)
     new_limit = any(part.confines and part is not now for part in news)
     if old_limit and new_limit:
+        return Rivalry.NONE
+    if new_limit and level <= Rivalry.DOUBTFUL:
         return Rivalry.NONE
     return min(level, Rivalry.POSSIBLE) if old_limit or new_limit else level
 
@@ -77,7 +86,7 @@ def _contrasts(frame: Frame, other: Frame) -> list[Part]:
 
 
 def _concept(frame: Frame, part: Part) -> str:
-    if part is frame.parts[0] or frame.open:
+    if part is frame.parts[0] or frame.open or frame.concept == "place":
         return frame.concept
     concept = concept_of(frame.verb, part.preposition)
     return "" if meanings.VALUES.get(concept) is Values.ONE and part.confines else concept
@@ -91,8 +100,9 @@ def _same_slot(old: Frame, new: Frame, was: Part, now: Part) -> bool:
 
 
 def _opposite_verbs(old: Frame, new: Frame) -> bool:
-    states = not (old.event or new.event)
-    return states and old.value == new.value and meanings.are_opposites(old.verb, new.verb)
+    # A build fails one day and passes the next; "passed the exam" is about one occasion.
+    comparable = old.event == new.event and (not old.event or bool(old.value))
+    return comparable and old.value == new.value and meanings.are_opposites(old.verb, new.verb)
 
 
 def _opposite(was: Part, now: Part) -> bool:
@@ -173,9 +183,13 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
         return _of_slot(old, new, was, now, concept)
     if old.open or new.open:
         return _of_copula(old if old.open else new, was, now)
-    if not was.preposition and not _of_a_kind(was, now):
+    if not was.preposition and not _listed(was) & _listed(now):
         return Rivalry.POSSIBLE if was.named and now.named else Rivalry.NONE
-    return Rivalry.LIKELY if _listed(was) & _listed(now) else Rivalry.POSSIBLE
+    if _listed(was) & _listed(now) and was.preposition:
+        return Rivalry.LIKELY
+    # How a thing is made or set up, as in "is hashed with", is usually one way.
+    arranged = was.preposition and (old.passive or (was.named and not old.personal))
+    return Rivalry.DOUBTFUL if arranged else Rivalry.POSSIBLE
 
 
 def _of_slot(old: Frame, new: Frame, was: Part, now: Part, concept: str) -> Rivalry:
@@ -208,12 +222,13 @@ def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
             return Rivalry.CERTAIN
         return Rivalry.POSSIBLE
     if was.named and now.named and not was.preposition:
-        described = len(frame.subject) == 1 and frame.subject[0] in map(meanings.sense, frame.names)
         return (
             Rivalry.POSSIBLE
-            if (described and _listed(was) != {"tongue"}) or "tongue" in was.kinds ^ now.kinds
+            if (frame.personal and _listed(was) != {"tongue"}) or "tongue" in was.kinds ^ now.kinds
             else Rivalry.CERTAIN
         )
+    if len(was.words) == 1 and "-" in was.head and was.head.split("-")[0] == now.head.split("-")[0]:
+        return Rivalry.DOUBTFUL
     return Rivalry.POSSIBLE if _of_a_kind(was, now) else Rivalry.NONE
 
 

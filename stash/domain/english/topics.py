@@ -76,6 +76,7 @@ def _tools(frame: Frame) -> list[str]:
     """For "we moved from X to Y", which does not say whose X it was."""
     if frame.former and frame.changes and OWNERS.issuperset(frame.subject):
         return ["|" + " ".join(sorted(frame.former))]
-    if frame.concept in meanings.TECHNICAL and frame.parts and not frame.parts[0].measured:
+    uses = frame.concept in meanings.TECHNICAL or not (frame.verb or frame.personal)
+    if uses and frame.parts and frame.parts[0].named and not frame.parts[0].measured:
         return ["|" + " ".join(sorted(frame.parts[0].words))]
     return []

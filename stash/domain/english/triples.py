@@ -18,6 +18,7 @@ _IN_FAVOUR_OF = Phrases("in_favour_of in_favor_of for")
 _CHANGING, _ENDING, _STARTING, _RESULTING = (
     Phrases(VERBS[name]) for name in ("changing", "ending", "starting", "resulting")
 )
+_NAMING = Phrases(", called named")
 _JOB = Phrases("job role position")
 _ATTRIBUTES = lexicon.entries(lexicon.MEANINGS["attributes"])
 _RELATIONS = lexicon.entries(lexicon.MEANINGS["several"]) | lexicon.entries("manager boss partner")
@@ -164,12 +165,18 @@ def _change(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
     verb = clause.verb
     if verb.lower in ("is", "are") and lowered(rest[:2]) in (["down", "to"], ["back", "to"]):
         return _Triple(subject, "changed_to", rest[2:], True)
+    if verb.verb in ("have", "get") and lowered(rest[:2]) == ["a", "new"]:
+        attribute, value = _cut(rest[2:], _NAMING)
+        if attribute and value and attribute[-1].lower in _ATTRIBUTES:
+            return _Triple(subject, "_".join(lowered(attribute)), value, True)
     if verb.lower in ("is", "are") and lowered(rest[:2]) == ["out", "of"]:
         return _Triple(subject, "left", rest[2:], True, rest[2:])
     if (not (clause.past or clause.perfect) or clause.progressive) and not (
         clause.passive and verb.verb == "replace"
     ):
         return None
+    if verb.verb in ("turn", "switch") and len(rest) > 1 and rest[-1].lower in ("on", "off"):
+        rest = [rest[-1], *rest[:-1]]
     plain = [verb.verb, *lowered(rest)]
     subject = subject or [Word("we", "we")]
     if plain[:2] == ["use", "to"] and not clause.passive:
@@ -204,16 +211,22 @@ def _change(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
 
 
 def _life_event(verb: Word, subject: Words, rest: Words) -> _Triple | None:
-    """A parting, a birthday or a new job."""
+    """A parting, a birthday, a milestone or a new job."""
     plain = [verb.verb, *lowered(rest)]
     if plain in (["break", "up"], ["split", "up"], ["separate"]):
         return _Triple(subject, "_".join([verb.lower, *plain[1:]]), (), True)
     if verb.verb == "turn" and rest and rest[0].text.isdigit():
         return _Triple(subject, "age", rest[:1], True)
+    if verb.verb in ("reach", "hit") and rest and rest[0].text[0].isdigit():
+        return _Triple(subject, "changed_to", rest, True)
+    if verb.verb in ("hire", "appoint", "employ") and plain[1:2] == ["as"]:
+        return _Triple(subject, "works_as", rest[1:], True)
+    if plain[:4] == ["get", "a", "raise", "to"]:
+        return _Triple(subject, "earns", rest[3:], True)
     _, post = _cut(rest, _JOB)
     hired = verb.verb in ("start", "get", "take", "land", "accept", "begin")
-    if hired and len(rest) - len(post) <= 4 and lowered(post[:1]) in (["at"], ["as"]):
-        return _with_preposition(_Triple(subject, "works", post, True))
+    if hired and len(rest) - len(post) <= 4 and lowered(post[:1]) in (["at"], ["as"], ["with"]):
+        return _Triple(subject, "works_as" if post[0].lower == "as" else "works_at", post[1:], True)
     return None
 
 
@@ -268,6 +281,8 @@ def _replacement(clause: Clause, subject: Words, rest: Words) -> _Triple | None:
     new, late_role = _cut(new, Phrases("as in for on"))
     if not former or not new or (clause.verb.verb == "succeed" and not former[0].is_name):
         return None
+    if clause.passive and former[0].lower == "the" and not any(word.is_name for word in former):
+        return _Triple(former, "changed_to", new, True)
     owner = role or late_role or ([Word("we", "we")] if clause.passive else subject)
     return _Triple(owner, "changed_to", new, True, former)
 

@@ -16,6 +16,7 @@ _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _ORDINALS = {
     word: str(n) for n, word in enumerate(lexicon.KINDS["calendar"]["ordinals"].split(), 1)
 }
+_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "percent"}
 _FREQUENCIES: dict[str, str] = lexicon.KINDS["frequencies"]
 _PERIODS = {*_FREQUENCIES.values(), "morning", "evening", "minute", "second"}
 _MONTHS = {*lexicon.MONTHS, *(month[:3] for month in lexicon.MONTHS)}
@@ -84,7 +85,7 @@ def _part(preposition: str, phrase: list[Word], first: bool) -> Part | None:
     kept = content_words([Word("the", "the"), *phrase]) or phrase[-1:]
     kept = [word for word in kept if not word.is_mark]
     words = [piece for word in kept for piece in _senses(word.lower)]
-    words += [word for word in plain if word in "$€£¥%" and word]
+    words += [sense(_SIGNS[word]) for word in plain if word in _SIGNS]
     if not words:
         return None
     kinds, measures = _measures(preposition, plain, words)
@@ -146,7 +147,7 @@ def _measures(preposition: str, plain: list[str], words: list[str]) -> tuple[set
     if at is None:
         one = plain[0] in ("a", "an") and len(words) == 1 and units
         return ({f"#{meanings.UNITS[words[0]]}"}, units) if one else (set(), set())
-    unit = next((word for word in [*words[at + 1 : at + 3], words[-1]] if word in "$€£¥%"), None)
+    unit = None if _SIGNS.keys().isdisjoint(plain) else words[-1]
     unit = unit or next((word for word in words[at + 1 : at + 3][:1] if word in units), None)
     if plain[0] in ("a", "an") and len(words) > at + 2:
         return set(), set()  # "a 3 year old son" counts nothing.
