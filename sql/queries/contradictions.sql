@@ -33,11 +33,14 @@ WHERE namespace_id = :namespace_id AND id = ANY (:ids);
 -- name: lapse
 -- An undecided contradiction is open only while both of its facts hold. Returns those facts.
 WITH around AS MATERIALIZED (
-    SELECT DISTINCT c.id, c.old_id, c.new_id, c.status, c.asserted, 2 = (
-        SELECT count(*) FROM stash.live r
-        JOIN stash.strengths s USING (namespace_id, id)
-        WHERE r.namespace_id = :namespace_id AND r.id IN (c.old_id, c.new_id)
-          AND r.valid_until IS NULL AND NOT s.expired
+    SELECT DISTINCT c.id, c.old_id, c.new_id, c.status, c.asserted, (
+        SELECT bool_and(EXISTS (
+            SELECT FROM stash.live
+            WHERE namespace_id = :namespace_id AND id = ends.id AND valid_until IS NULL OFFSET 0
+        ) AND (
+            SELECT NOT expired FROM stash.strengths WHERE namespace_id = :namespace_id AND id = ends.id
+        ))
+        FROM unnest(ARRAY[c.old_id, c.new_id]) AS ends (id)
     ) AS both_hold
     FROM unnest(:ids::bigint[]) AS fact (id)
     CROSS JOIN LATERAL stash.contradictions_of(:namespace_id, fact.id) c

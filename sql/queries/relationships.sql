@@ -11,8 +11,10 @@ FROM jsonb_to_recordset(:relationships) AS new (
 SELECT id, fact_id, from_entity, relation_type, to_entity, (
     SELECT origin = 'asserted' FROM stash.records WHERE namespace_id = e.namespace_id AND id = e.id
 ) AS asserted
-FROM stash.relationships e
-WHERE namespace_id = :namespace_id AND fact_id = ANY (:ids);
+FROM unnest(:ids::bigint[]) AS fact (given_id)
+CROSS JOIN LATERAL (
+    SELECT * FROM stash.relationships WHERE namespace_id = :namespace_id AND fact_id = given_id OFFSET 0
+) e;
 
 -- name: page
 SELECT found.*

@@ -34,7 +34,8 @@ CREATE TABLE stash.facts (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX facts_by_entity ON stash.facts (namespace_id, entity_key, id);
+CREATE INDEX facts_by_entity ON stash.facts (namespace_id, entity_key, id)
+    WHERE entity_key IS NOT NULL;
 CREATE INDEX facts_by_strain ON stash.facts (namespace_id, strain, id) WHERE strain > 0;
 CREATE INDEX records_by_successor ON stash.records (namespace_id, superseded_by)
     WHERE superseded_by IS NOT NULL;
@@ -128,7 +129,8 @@ CREATE TABLE stash.versions (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX versions_by_first ON stash.versions (namespace_id, first_id);
+CREATE INDEX versions_by_first ON stash.versions (namespace_id, first_id)
+    WHERE first_id IS NOT NULL;
 
 -- Hashed keys that nominate which facts to compare. `until` is closed_at, or infinity.
 CREATE TABLE stash.topics (
@@ -140,7 +142,8 @@ CREATE TABLE stash.topics (
     FOREIGN KEY (namespace_id, fact_id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX topics_by_topic ON stash.topics (namespace_id, topic, until, fact_id);
+CREATE INDEX topics_by_topic ON stash.topics (namespace_id, topic, until, fact_id)
+    WHERE topic IS NOT NULL;
 
 -- A proposal that a gate held back.
 CREATE TABLE stash.claims (
@@ -156,7 +159,8 @@ CREATE TABLE stash.claims (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX claims_by_meaning ON stash.claims (namespace_id, meaning, id);
+CREATE INDEX claims_by_meaning ON stash.claims (namespace_id, meaning, id)
+    WHERE meaning IS NOT NULL;
 
 CREATE VIEW stash.live_claims AS
 SELECT r.id, r.namespace, r.namespace_id, r.content, c.statement ->> 'entity' AS entity,
@@ -200,8 +204,10 @@ CREATE TABLE stash.contradictions (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX contradictions_by_old ON stash.contradictions (namespace_id, old_id);
-CREATE INDEX contradictions_by_new ON stash.contradictions (namespace_id, new_id);
+CREATE INDEX contradictions_by_old ON stash.contradictions (namespace_id, old_id)
+    WHERE old_id IS NOT NULL;
+CREATE INDEX contradictions_by_new ON stash.contradictions (namespace_id, new_id)
+    WHERE new_id IS NOT NULL;
 CREATE INDEX records_open ON stash.records (namespace_id, occurred_at, id)
     WHERE kind = 'contradiction' AND status = 'open';
 
@@ -253,9 +259,12 @@ CREATE TABLE stash.relationships (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX relationships_by_fact ON stash.relationships (namespace_id, fact_id);
-CREATE INDEX relationships_from ON stash.relationships (namespace_id, from_key, id);
-CREATE INDEX relationships_to ON stash.relationships (namespace_id, to_key, id);
+CREATE INDEX relationships_by_fact ON stash.relationships (namespace_id, fact_id)
+    WHERE fact_id IS NOT NULL;
+CREATE INDEX relationships_from ON stash.relationships (namespace_id, from_key, id)
+    WHERE from_key IS NOT NULL;
+CREATE INDEX relationships_to ON stash.relationships (namespace_id, to_key, id)
+    WHERE to_key IS NOT NULL;
 
 CREATE VIEW stash.live_relationships AS
 SELECT r.id, r.namespace, r.namespace_id, e.from_entity, e.relation_type, e.to_entity,
@@ -277,8 +286,8 @@ CREATE TABLE stash.links (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX links_by_source ON stash.links (namespace_id, source_id);
-CREATE INDEX links_by_target ON stash.links (namespace_id, target_id);
+CREATE INDEX links_by_source ON stash.links (namespace_id, source_id) WHERE source_id IS NOT NULL;
+CREATE INDEX links_by_target ON stash.links (namespace_id, target_id) WHERE target_id IS NOT NULL;
 
 -- The facts that a fact is linked to or in open contradiction with.
 CREATE FUNCTION stash.neighbours(home bigint, fact bigint)
@@ -322,10 +331,14 @@ LANGUAGE sql STABLE AS $$
     SELECT r.id, r.kind, coalesce(nullif(left(r.content, characters), ''), (
         SELECT string_agg(left(fact.content, characters / 2), ' / ' ORDER BY fact.id)
         FROM stash.sources s
-        JOIN stash.live fact ON (fact.namespace_id, fact.id) = (s.namespace_id, s.source_id)
+        CROSS JOIN LATERAL (
+            SELECT * FROM stash.live WHERE namespace_id = home AND live.id = s.source_id OFFSET 0
+        ) fact
         WHERE (s.namespace_id, s.record_id) = (r.namespace_id, r.id) AND fact.kind = 'fact'
     ), ''), r.status, r.occurred_at
-    FROM stash.live r
-    WHERE r.namespace_id = home AND r.id = ANY (ids)
+    FROM unnest(ids) AS wanted (id)
+    CROSS JOIN LATERAL (
+        SELECT * FROM stash.live WHERE namespace_id = home AND live.id = wanted.id OFFSET 0
+    ) r
     ORDER BY r.id
 $$;

@@ -10,4 +10,5 @@ CREATE TABLE stash.memberships (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX memberships_by_community ON stash.memberships (namespace_id, community_id);
+CREATE INDEX memberships_by_community ON stash.memberships (namespace_id, community_id)
+    WHERE community_id IS NOT NULL;
