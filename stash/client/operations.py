@@ -178,6 +178,17 @@ class Operations(Client):
         return self._call("get_context", locals())
 
     @Operation
+    def goal_tree(
+        self,
+        *,
+        limit: int | None = None,
+        offset: int | None = None,
+        namespaces: Sequence[str] | None = None,
+    ) -> list[records.GoalInTree]:
+        """Every goal, each followed by its steps. Active ones come first, then by priority."""
+        return self._call("goal_tree", locals())
+
+    @Operation
     def init(self) -> records.Initialised:
         """Create /self and its three children, where an agent keeps what it learns about itself.
         Safe to repeat."""
@@ -327,6 +338,17 @@ class Operations(Client):
         return self._call("list_parked", locals())
 
     @Operation
+    def list_runs(
+        self,
+        *,
+        limit: int | None = None,
+        offset: int | None = None,
+        namespaces: Sequence[str] | None = None,
+    ) -> list[records.LastRun]:
+        """When each namespace was last consolidated: those with an error first, then the newest."""
+        return self._call("list_runs", locals())
+
+    @Operation
     def list_strained(
         self,
         *,
@@ -336,6 +358,14 @@ class Operations(Client):
     ) -> list[records.Fact]:
         """List the facts that need review or are under high tension, the most strained first."""
         return self._call("list_strained", locals())
+
+    @Operation
+    def namespace_tree(
+        self, *, limit: int | None = None, offset: int | None = None, namespace: str | None = None
+    ) -> list[records.Branch]:
+        """A namespace, its children and the first few of theirs, in tree order. Each counts the
+        episodes and facts at and below it, superseded ones included."""
+        return self._call("namespace_tree", locals())
 
     @Operation
     def purge(self, *, id: int | None = None, namespace: str | None = None) -> records.Purged:

@@ -20,6 +20,15 @@ class AuditEntry(TypedDict):
     related_id: int | None
 
 
+class Branch(TypedDict):
+    slug: str
+    description: str
+    depth: int
+    unlisted: int
+    episodes: int
+    facts: int
+
+
 class Briefing(TypedDict):
     text: str
 
@@ -251,6 +260,21 @@ class Goal(TypedDict):
     closed_at: str | None
 
 
+class GoalInTree(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    parent_id: int | None
+    content: str
+    status: Literal["active", "completed", "abandoned"]
+    priority: int
+    notes: str
+    suggested_complete: bool
+    created_at: str
+    closed_at: str | None
+    depth: int
+
+
 class Gone(TypedDict):
     id: int
     type: str
@@ -375,6 +399,12 @@ class Key(TypedDict):
     scope: Literal["read", "write", "admin"]
     created_at: str
     revoked_at: str | None
+
+
+class LastRun(TypedDict):
+    namespace: str
+    at: str
+    errors: list[str]
 
 
 class Linked(TypedDict):

@@ -91,7 +91,7 @@ def start_consolidating(url):
     return process
 
 
-def test_fifty_kills_end_in_the_same_records_as_one_clean_run(postgres_url, backlog):
+async def test_fifty_kills_end_in_the_same_records_as_one_clean_run(postgres_url, backlog):
     template, expected = backlog
     chance = random.Random(0)
     with new_database(postgres_url, template) as url:
@@ -112,7 +112,7 @@ def test_fifty_kills_end_in_the_same_records_as_one_clean_run(postgres_url, back
         assert outcome(url) == expected
 
 
-def test_three_racing_workers_end_in_the_same_records_as_one(postgres_url, backlog):
+async def test_three_racing_workers_end_in_the_same_records_as_one(postgres_url, backlog):
     template, expected = backlog
     with new_database(postgres_url, template) as url:
         racers = [start_consolidating(url) for _ in range(3)]

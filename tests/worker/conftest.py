@@ -1,1 +1,0 @@
-from tests.support.consolidation import reasoned  # noqa: F401
