@@ -12,7 +12,7 @@ from starlette.routing import Route
 from stash.domain.access import Caller
 from stash.domain.errors import StashError
 from stash.runtime import Runtime
-from stash.server import proxy, rest
+from stash.server import console, proxy, rest
 from stash.server.guard import Guard
 from stash.server.probes import probe_routes
 from stash.server.problems import handle_exception
@@ -50,6 +50,7 @@ def build_app(runtime: Runtime) -> Starlette:
             *rest.routes(runtime),
             *proxy.routes(runtime),
             *probe_routes(runtime, open_metrics=False),
+            *console.routes(runtime),
         ],
         middleware=[Middleware(Guard, runtime)],
         exception_handlers=dict.fromkeys((StashError, HTTPException, Exception), handle_exception),
