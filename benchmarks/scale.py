@@ -26,6 +26,7 @@ from stash.store import namespaces
 SMALL = 500
 QUERIES = 200
 COMPARED = 50
+TIE = 0.001
 TURNS_A_SESSION = 20
 
 # Copies of a namespace's index, under new ids. Embedding a million texts would take an hour.
@@ -85,16 +86,19 @@ async def latency(service, namespace, queries):
 
 
 async def agreement(runtime, namespace, queries):
-    """The share of an exact search's top ten that recall returns."""
+    """The share of hits in an exact search's top ten, and of those that score as its tenth does.
+
+    The second is the usual measure for nearest neighbours: it does not count a tie as a miss.
+    """
     async with runtime.database.connect() as connection:
         scope = await namespaces.covered(connection, [namespace])
-
-    async def top(query, exact):
-        found = await search(runtime.index, scope, query, Options(exact=exact))
-        return {hit["id"] for hit in found.hits}
-
-    shared = [len(await top(query, True) & await top(query, False)) for query in queries]
-    return statistics.mean(shared) / 10
+    same, as_good = [], []
+    for query in queries:
+        exact = (await search(runtime.index, scope, query, Options(exact=True))).hits
+        for hit in (await search(runtime.index, scope, query, Options())).hits:
+            same.append(hit["id"] in {each["id"] for each in exact})
+            as_good.append(hit["score"] >= exact[-1]["score"] - TIE)
+    return f"{statistics.mean(same):.1%} | {statistics.mean(as_good):.1%}"
 
 
 async def crowd(runtime, copies):
@@ -107,8 +111,10 @@ async def crowd(runtime, copies):
 async def run(conversations, size, total):
     questions = [question.text for each in conversations for question in each.questions]
     queries = random.Random(0).sample(questions, min(QUERIES, len(questions)))
-    print("| Memories searched | In the database | p50, ms | Against 500 | Exact top ten |")
-    print("|---|---|---|---|---|")
+    print(
+        "| Memories searched | In the database | p50, ms | Against 500 | Exact top ten | With ties |"
+    )
+    print("|---|---|---|---|---|---|")
     baseline = None
 
     async def row(label, stored, namespace):
@@ -117,7 +123,7 @@ async def run(conversations, size, total):
         baseline = baseline or p50
         shared = await agreement(runtime, namespace, queries[:COMPARED])
         print(
-            f"| {label} | {stored:,} | {p50:.1f} | {p50 / baseline:.2f}x | {shared:.1%} |",
+            f"| {label} | {stored:,} | {p50:.1f} | {p50 / baseline:.2f}x | {shared} |",
             flush=True,
         )
 

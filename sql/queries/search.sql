@@ -5,7 +5,8 @@ SELECT * FROM stash.term_statistics(:namespace_ids, :terms);
 SELECT * FROM stash.candidates(
     stash.pool(
         :namespace_ids, :size, :labels::text::tsquery, :span, :periods,
-        :expressions::text[]::tsquery[], :vector, :space, :remote_sketch, :breadth, :whole
+        :expressions::text[]::tsquery[], :loose::text::tsquery,
+        :vector, :space, :remote_sketch, :breadth, :whole
     ),
     :labels::text::tsquery, :span, :as_of, :history,
     :words::text[]::tsquery[], :shares, :any_word::text::tsquery, :voice, :seeks, :periods,

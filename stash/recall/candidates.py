@@ -22,8 +22,10 @@ NEAREST = 64
 # People tell of a day's events for some days after.
 TOLD_WITHIN = timedelta(days=7)
 
-# In a large scope, each expression over the terms is meant to match about this many passages.
-MATCHES = (40, 500)
+# In a large scope, the terms are combined so as to match about this many passages: first, then
+# if that matched too many, and then within a period that the query names.
+MATCHES = (2000, 40)
+DATED_MATCHES = 20_000
 MOST_COMBINED = 7
 
 
@@ -69,6 +71,7 @@ async def fetch(
     words = [_quoted(term) for term in wording.searched]
     seeds = max(SEEDS, 3 * options.limit)
     timed = options.since or options.latest
+    expressions = (_rarest(wording, matches) for matches in MATCHES)
     arguments = {
         "namespace_ids": namespace_ids,
         "size": wording.size,
@@ -82,7 +85,8 @@ async def fetch(
         "words": words,
         "shares": [weight / total for weight in wording.weights.values()],
         "any_word": _joined("|", words),
-        "expressions": _expressions(wording),
+        "expressions": list(dict.fromkeys(filter(None, expressions))),
+        "loose": _rarest(wording, DATED_MATCHES) if wording.periods else None,
         "vector": HalfVector(query.vector),
         "space": remote and remote.space,
         "remote_vector": remote and HalfVector(remote.vector),
@@ -99,8 +103,11 @@ async def fetch(
     return [Candidate(**row) for row in rows]
 
 
-def _expressions(wording: Wording) -> list[str]:
-    """Text-search expressions for the passages whose terms are together rarest."""
+def _rarest(wording: Wording, matches: int) -> str | None:
+    """A text-search expression for about so many passages: those whose terms are together rarest.
+
+    It takes terms to be independent. A rare one is enough alone; common ones must come together.
+    """
     present = [
         (_quoted(term), count / wording.size)
         for term, count in zip(wording.searched, wording.counts.values(), strict=True)
@@ -117,8 +124,7 @@ def _expressions(wording: Wording) -> list[str]:
         return _joined("|", choices)
 
     all_of = _joined("&", (term for term, _ in present[:MOST_COMBINED]))
-    found = (rarer_than(most / 3, present, wording.size) or all_of for most in MATCHES)
-    return list(dict.fromkeys(filter(None, found)))
+    return rarer_than(matches / 3, present, wording.size) or all_of
 
 
 def _quoted(term: str) -> str:

@@ -113,12 +113,15 @@ END $$;
 -- are those with the rarest words, the nearest in meaning, and some from the periods named.
 CREATE FUNCTION stash.pool(
     scope bigint[], size bigint, labels tsquery, span tstzrange, periods tstzmultirange,
-    expressions tsquery[], asked halfvec, model text, remotely_near varbit,
+    expressions tsquery[], loose tsquery,
+    asked halfvec, model text, remotely_near varbit,
     breadth integer, whole boolean
 ) RETURNS tid[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     few constant integer := 2500;
+    many_matches constant integer := 1500;
     pool tid[] := '{}';
+    matches tid[];
     narrowed tsquery := labels;
     expression tsquery;
     period tstzrange;
@@ -145,11 +148,19 @@ BEGIN
             pool := pool || stash.nearest(scope, size, labels, span, remotely_near, model, breadth);
         END IF;
         FOR period IN SELECT unnest(periods) LOOP
-            pool := pool || stash.during(scope, labels, period, 300);
+            matches := stash.during(scope, labels, period, 300);
+            IF cardinality(matches) = 300 AND loose IS NOT NULL THEN
+                matches := stash.during(scope, coalesce(loose && labels, loose), period, 500);
+            END IF;
+            pool := pool || matches;
         END LOOP;
     END IF;
+    -- The loosest expression comes first. A stricter one is needed only if that was cut short.
     FOREACH expression IN ARRAY expressions LOOP
-        pool := pool || stash.matching(scope, coalesce(expression && narrowed, expression), span, 1000);
+        matches := stash.matching(
+            scope, coalesce(expression && narrowed, expression), span, many_matches);
+        pool := pool || matches;
+        EXIT WHEN cardinality(matches) < many_matches;
     END LOOP;
     RETURN pool;
 END $$;
