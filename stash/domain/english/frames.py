@@ -63,6 +63,9 @@ class Frame:
     def values(self) -> Values | None:
         return meanings.VALUES.get(self.concept)
 
+    def unsaid_by(self, other: "Frame") -> frozenset[str]:
+        return self.value.difference(other.value, other.subject, [other.verb])
+
 
 def frames(statement: Statement) -> tuple[Frame, ...]:
     """The statement as worded, then the other ways to say it."""
@@ -113,9 +116,9 @@ def _frames(
     )
     old = frozenset().union(*(part.words for part in read_value(former)[:1]))
     names = {word.lower for word in split_words(f"{entity} {value}") if word.text.istitle()}
-    first, *others = split_words(entity) or [None]
-    if first and others and others[0].text.islower() and others[0].text != "'s":
-        names.discard(first.lower)  # "Token lifetime" has its capital from the sentence.
+    opening = entity.split()[:2]
+    if len(opening) == 2 and opening[1].islower():
+        names.discard(opening[0].lower())  # "Token lifetime" has its capital from the sentence.
     frame = replace(
         frame,
         negated=(negated != frame.negated) or frame.ends,
@@ -164,10 +167,12 @@ def _verbal(subject: list[str], words: list[str], value: str, changed: bool) -> 
     preposition = own[-1] if own and own[-1] in PREPOSITIONS - {"like"} else ""
     if own == ["from"]:
         own = ["comes", "from"]
-    if not own or own[0] in _SMALL or (own == ["set", "to"] and not changed):
+    if own == ["set", "to"] and not changed:
+        return _copular(subject, value, "")
+    if not own or own[0] in _SMALL:
         return _copular(subject, value, preposition)
     verb, *others = own
-    value = " ".join([*(word for word in others if word not in _SMALL), value])
+    value = " ".join([*(word for word in others if word not in _SMALL | {"rid"}), value])
     parts = tuple(read_value(value, preposition))
     passive = (helped and not verb.endswith("ing")) or (_is_participle(verb) and bool(preposition))
     if changed and stem(verb) in meanings.CHANGING and preposition == "to":
@@ -253,7 +258,8 @@ def _is_common(word: str) -> bool:
 
 
 def _is_past(word: str) -> bool:
-    return Form.PAST in VERB_FORMS.get(word, ("", Form.NONE))[1] or word.endswith("ed")
+    form = VERB_FORMS.get(word, ("", Form.NONE))[1]
+    return bool(form & (Form.PAST | Form.PARTICIPLE)) or word.endswith("ed")
 
 
 def _is_participle(word: str) -> bool:

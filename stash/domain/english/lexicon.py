@@ -63,6 +63,7 @@ WEEKDAYS: list[str] = KINDS["calendar"]["weekdays"].split()
 NUMBERS = {word: n for n, word in enumerate(KINDS["calendar"]["numbers"].split())} | {
     word: 10 * n for n, word in enumerate(KINDS["calendar"]["tens"].split(), 3)
 }
+ATTRIBUTES = entries(MEANINGS["attributes"])
 NOUNLIKE_VERBS = entries(VERBS["nounlike"])
 
 

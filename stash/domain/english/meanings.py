@@ -56,10 +56,19 @@ REACH, HINTS = (
 )
 DENIALS = {senses(word.replace("_", " ")): text for word, text in MEANINGS["denials"].items()}
 
-ATTRIBUTES, SELECTORS, SEVERAL, NEUTRAL, OCCASIONS, DESCRIPTIONS = (
+ATTRIBUTES, SELECTORS, SEVERAL, NEUTRAL, PERIODS, SETTINGS, DESCRIPTIONS = (
     senses(MEANINGS[name])
-    for name in ("attributes", "selectors", "several", "neutral", "occasions", "descriptions")
+    for name in (
+        "attributes",
+        "selectors",
+        "several",
+        "neutral",
+        "periods",
+        "settings",
+        "descriptions",
+    )
 )
+OCCASIONS = PERIODS | SETTINGS
 LIGHT, ACTIVE = (senses(MEANINGS["groups"][name]) for name in ("light", "active"))
 HELD, TECHNICAL = (frozenset(MEANINGS["groups"][name].split()) for name in ("held", "technical"))
 CHANGING, ENDING, ONCE = (

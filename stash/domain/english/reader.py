@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from itertools import pairwise
 
 from stash.domain.english import chatter, lexicon
 from stash.domain.english.clauses import Clause, Words, parse_clause
@@ -30,13 +31,13 @@ _LABEL = re.compile(r"[*_\[]{0,2}([^\W\d][\w .'’-]{0,40}?)[*_\]]{0,2}:[*_]{0,2
 _LABELS = entries(GRAMMAR["labels"])
 _CORRECTING = entries(GRAMMAR["correcting_labels"])
 _UNSURE_LABELS = entries(GRAMMAR["unsure_labels"])
-_ATTRIBUTES = entries(lexicon.MEANINGS["attributes"])
-_NOT_NAMES = _ATTRIBUTES.union(
+_NOT_NAMES = lexicon.ATTRIBUTES.union(
     lexicon.VERB_FORMS,
     lexicon.FUNCTION_WORDS,
-    *(entries(lexicon.MEANINGS[name]) for name in ("neutral", "occasions")),
+    *(entries(lexicon.MEANINGS[name]) for name in ("neutral", "periods", "settings")),
     entries("error warning frontend"),
 )
+_LISTING = entries("use speak support depend rely know accept require need")
 _FORWARD = Phrases(GRAMMAR["causes"]["forward"])
 _BACKWARD = Phrases(GRAMMAR["causes"]["backward"])
 
@@ -57,6 +58,19 @@ def dated_words(sentence: str, now: datetime) -> list[Word]:
             Word(text, text.lower(), dated.start, dated.end, date=dated.date)
         ]
     return words
+
+
+def _one_by_one(clause: Clause) -> list[Clause]:
+    """ "Uses A, B and C" as a clause for each name, so that one can end without the others."""
+    at = int(lowered(clause.rest[:1]) == ["on"])
+    listed = clause.rest[at:]
+    names = [word for word in listed if word.text not in (",", "and")]
+    spaced = all("," in pair or "and" in pair for pair in pairwise(lowered(listed)))
+    if clause.verb.verb not in _LISTING or "and" not in lowered(listed) or not spaced:
+        return [clause]
+    if not names or not all(word.is_name for word in names):
+        return [clause]
+    return [replace(clause, rest=[*clause.rest[:at], name]) for name in names]
 
 
 class Reader:
@@ -83,7 +97,7 @@ class Reader:
             setting = split_words(f"For {label},")
             if (
                 len(kind) > 1
-                and kind[-1] in _ATTRIBUTES
+                and kind[-1] in lexicon.ATTRIBUTES
                 and len(parts) == 1
                 and not parts[0].clause
             ):
@@ -157,11 +171,16 @@ class Reader:
             *helpers, verb = [first.reworded(first.lower), *others]
             clause = replace(clause, subject=[Word("I", "i")], helpers=helpers, verb=verb)
         clause = self._voice.reword(replace(clause, fronted=[*setting, *clause.fronted]))
-        statement = to_statement(clause, quote, self._now)
-        if corrects:
-            statement = replace(statement, changed=True)
         self.causes.extend(self._causes_within(clause, quote))
-        return self.statements.setdefault(statement.content, statement)
+        items = _one_by_one(clause)
+        for item in items:
+            statement = to_statement(item, quote, self._now)
+            if corrects:
+                statement = replace(statement, changed=True)
+            if len(items) > 1:
+                statement = replace(statement, exclusive=False)
+            statement = self.statements.setdefault(statement.content, statement)
+        return statement
 
     def _causes_within(self, clause: Clause, quote: str) -> Iterator[Cause]:
         """The two ends of "X caused Y" or "Y was caused by X"."""

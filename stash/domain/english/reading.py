@@ -97,6 +97,8 @@ def relationship(statement: Statement) -> tuple[str, str, str] | None:
     )
     end = next((at for at, word in enumerate(words) if word.text in stops), len(words))
     named = content_words(words[:end])
+    if words and words[0].lower in lexicon.PARTICLES | {"for"}:
+        return None
     if not frame.parts or frame.parts[0].measured or not 0 < len(named) <= 4:
         return None
     definite = words[0].lower == "the" or len(words) == 1

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from stash.domain.english import meanings
+from stash.domain.english.agreement import same_property
 from stash.domain.english.frames import Frame, concept_of
 from stash.domain.english.meanings import Values
 from stash.domain.english.values import TIMES, Part
@@ -58,7 +59,9 @@ def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
         timed = bool(was.kinds & now.kinds & TIMES)
         return min(level, Rivalry.POSSIBLE) if timed else Rivalry.NONE
     old_limit = any(part.confines and part is not was for part in olds)
-    new_limit = any(part.confines and part is not now for part in news)
+    # A time after a verb of change says when it changed.
+    lasting = [part for part in news if not (new.changes and part.words <= meanings.PERIODS)]
+    new_limit = any(part.confines and part is not now for part in lasting)
     if old_limit and new_limit:
         return Rivalry.NONE
     if new_limit and level <= Rivalry.DOUBTFUL:
@@ -66,23 +69,10 @@ def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
     return min(level, Rivalry.POSSIBLE) if old_limit or new_limit else level
 
 
-def same_property(old: Frame, new: Frame) -> bool:
-    if old.concept and new.concept:
-        return old.concept == new.concept
-    if old.open and new.open:
-        return not (old.concept or new.concept or old.changes or new.changes)
-    if old.open or new.open:
-        # The subject names what the other says with its verb: "the port is", "listens on port".
-        noun, verbal = (old, new) if old.open else (new, old)
-        named = set(noun.subject) - set(verbal.subject)
-        return bool(named & verbal.known) or (not noun.verb and verbal.verb in noun.value)
-    return old.verb == new.verb and not (old.concept or new.concept)
-
-
 def _contrasts(frame: Frame, other: Frame) -> list[Part]:
     """The parts that the other frame does not say."""
-    said = other.value.union(other.subject, [other.verb])
-    return [part for part in frame.parts if not part.words <= said]
+    unsaid = frame.unsaid_by(other)
+    return [part for part in frame.parts if part.words & unsaid]
 
 
 def _concept(frame: Frame, part: Part) -> str:
@@ -114,10 +104,12 @@ def _same_measure(old: Frame, new: Frame, was: Part, now: Part) -> bool:
     """Whether both are numbers or times that measure the same thing."""
     if not (was.measured and now.measured):
         return False
-    if not was.kinds & now.kinds and "#number" not in was.kinds | now.kinds:
-        return False
-    if "#number" in was.kinds | now.kinds and (was.kinds | now.kinds) & TIMES:
-        return False
+    if not was.kinds & now.kinds:
+        # A bare number takes the other's unit only if the property is known to be one.
+        known = old.changes or new.changes or old.concept or old.subject[-1] in meanings.ATTRIBUTES
+        kinds = was.kinds | now.kinds
+        if "#number" not in kinds or kinds & TIMES or not (known or "#age" in kinds):
+            return False
     return was.nouns <= new.known or now.nouns <= old.known
 
 
@@ -171,14 +163,16 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
     if values is Values.MANY:
         return Rivalry.POSSIBLE if concept == "have" and was.head == now.head else Rivalry.NONE
     if _unlike(was, now):
-        both = _comparable(was, now) or (concept == "place" and not was.measured)
+        both = (_comparable(was, now) and (values or TIMES & was.kinds)) or (
+            concept == "place" and not was.measured
+        )
         return Rivalry.POSSIBLE if both else Rivalry.NONE
     if values is Values.ONE:
-        if concept in ("employer", "job", "name") or _alike(was, now):
+        if _alike(was, now) or (concept == "job" and was.indefinite == now.indefinite):
             return Rivalry.CERTAIN
-        return (
-            Rivalry.LIKELY if was.named and now.named and concept != "place" else Rivalry.POSSIBLE
-        )
+        if was.named and now.named and concept != "place":
+            return Rivalry.LIKELY
+        return Rivalry.POSSIBLE if was.indefinite or now.indefinite or now.named else Rivalry.NONE
     if values is Values.SLOT:
         return _of_slot(old, new, was, now, concept)
     if old.open or new.open:
@@ -209,8 +203,9 @@ def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
     if selected or head in meanings.ATTRIBUTES:
         if was.indefinite != now.indefinite:
             return Rivalry.POSSIBLE
-        same_sort = was.named == now.named and bool(was.kinds) == bool(now.kinds)
-        return Rivalry.CERTAIN if same_sort else Rivalry.LIKELY
+        if _alike(was, now):
+            return Rivalry.CERTAIN
+        return Rivalry.LIKELY if (was.named and now.named) or selected else Rivalry.POSSIBLE
     if _listed(was) & _listed(now) & _EXCLUSIVE_KINDS:
         return Rivalry.CERTAIN
     if was.indefinite or now.indefinite:
@@ -283,6 +278,8 @@ def _of_change(change: Frame, other: Frame, new: Part, old: Part, concept: str) 
         known = other.open or values or old.preposition or _listed(old) & _listed(new)
         return Rivalry.CERTAIN if known else Rivalry.POSSIBLE
     if concept in reach or (other.changes and other.verb == change.verb and reach):
+        if concept == "job" and "profession" not in new.kinds:
+            return Rivalry.POSSIBLE
         if concept in ("job", "name") or _alike(old, new):
             return Rivalry.CERTAIN if concept != "place" or new.named else Rivalry.POSSIBLE
         elsewhere = concept == "place" and not (new.named and new.kinds <= _PLACES)

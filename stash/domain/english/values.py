@@ -142,7 +142,7 @@ def _measures(preposition: str, plain: list[str], words: list[str]) -> tuple[set
     ):
         return {"frequency"}, numbers | units | {*map(sense, _PERIODS), "twice", "onc", "time"}
     if plain[-2:] == ["years", "old"]:
-        return {"#number"}, set(words)
+        return {"#age"}, set(words)
     at = next((at for at, word in enumerate(words) if word in numbers), None)
     if at is None:
         one = plain[0] in ("a", "an") and len(words) == 1 and units
