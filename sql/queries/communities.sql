@@ -30,6 +30,11 @@ FROM stash.relationships e
 WHERE e.namespace_id = :namespace_id AND e.id = ANY (:ids)
 ORDER BY e.id;
 
+-- name: of_some
+SELECT ARRAY(
+    SELECT community_id FROM stash.memberships WHERE namespace_id = :namespace_id LIMIT :limit
+);
+
 -- name: sizes
 SELECT community.id, (
     SELECT count(*) FROM stash.memberships

@@ -27,8 +27,11 @@ class Membership(NamedTuple):
     bridge: bool
 
 
-def cluster(edges: Iterable[Edge]) -> Iterator[Membership]:
-    """Louvain's communities, each named after its oldest edge. An edge goes with its start."""
+def cluster(edges: Iterable[Edge], within: int = 0) -> Iterator[Membership]:
+    """Louvain's communities, each named after its oldest edge. An edge goes with its start.
+
+    Edges that are part of a graph of `within` edges are split no finer than the whole would be.
+    """
     import networkx
 
     ordered = sorted(edges)
@@ -37,7 +40,8 @@ def cluster(edges: Iterable[Edge]) -> Iterator[Membership]:
     graph.add_nodes_from(sorted(present))
     # The far end of a bridge belongs to a community that is not at hand.
     graph.add_edges_from((e.from_key, e.to_key) for e in ordered if e.to_key in present)
-    found = networkx.community.louvain_communities(graph, seed=_SEED)
+    resolution = len(ordered) / max(len(ordered), within, 1)
+    found = networkx.community.louvain_communities(graph, resolution=resolution, seed=_SEED)
     group_of = {key: number for number, keys in enumerate(found) for key in keys}
     groups: dict[int, list[Edge]] = defaultdict(list)
     for edge in ordered:

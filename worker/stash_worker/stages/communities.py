@@ -23,13 +23,16 @@ async def think(batch: Batch) -> Plan:
         new = [row for row in changed if row["holds"] and not row["community_id"]]
         ended = {row["id"]: row["community_id"] for row in changed if not row["holds"]}
         touched = {*ended.values(), *(found for row in new for found in row["nearby"])} - {None}
+        # A graph that fits in one region is regrouped whole.
+        some = await connection.value("communities.of_some", **within, limit=_REGION)
+        touched |= set(some) if len(some) < _REGION else set()
         rows = await connection.rows("communities.sizes", **within, ids=list(touched))
         sizes = {row["id"]: row["size"] for row in rows}
         region = _smallest(sizes)
         rows = await connection.rows("communities.edges", **within, ids=region)
     edges = [Edge(**row) for row in rows if row["id"] not in ended]
     joined, loose = _join_outside(new, sizes, set(region))
-    members = joined + await asyncio.to_thread(list, cluster(edges + loose))
+    members = joined + await asyncio.to_thread(list, cluster(edges + loose, len(some)))
 
     async def write(change: Change) -> Counts:
         await change.run(
