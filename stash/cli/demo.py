@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from stash.domain.errors import UnavailableError
 
 NAMESPACE = "/demo"
+# In days ago. Consolidating each in turn gives facts a history: created, reinforced, superseded.
+_WAVES = (range(70, 365), range(30, 70), range(30))
 
 Call = Callable[[str, dict[str, Any]], Awaitable[Any]]
 
@@ -32,21 +34,25 @@ async def load(call: Call) -> list[Sight]:
             for record in part.get(plural, []):
                 if record["content"] not in known:
                     await call(f"create_{kind}", {"namespace": slug, **record})
-        await _add_episodes(call, slug, part.get("episodes", []))
+    for wave in _WAVES:
+        for part in history["namespaces"]:
+            await _add_episodes(call, part["slug"], part.get("episodes", []), wave)
+        await _consolidate(call)
+    return await _sights(call)
+
+
+async def _consolidate(call: Call) -> None:
     for summary in await call("consolidate", {"namespaces": NAMESPACE}):
         if summary["errors"] or summary["pending"]:
-            raise UnavailableError(
-                " ".join(["The history is stored, but not yet consolidated.", *summary["errors"]])
-                + " Run `stash demo` again."
-            )
-    return await _sights(call)
+            cause = " ".join(summary["errors"]) or "It is taking long."
+            raise UnavailableError(f"Consolidation did not finish. {cause} Run `stash demo` again.")
 
 
 async def _known(call: Call, listing: str, slug: str) -> dict[str, int]:
     return {row["content"]: row["id"] for row in await call(listing, {"namespaces": slug})}
 
 
-async def _add_episodes(call: Call, slug: str, episodes: list[tuple[int, str, str]]) -> None:
+async def _add_episodes(call: Call, slug: str, episodes: list[list[Any]], wave: range) -> None:
     now = datetime.now(UTC)
     items = [
         {
@@ -55,8 +61,10 @@ async def _add_episodes(call: Call, slug: str, episodes: list[tuple[int, str, st
             "occurred_at": (now - timedelta(days=days_ago, seconds=-number)).isoformat(),
             "source": "demo",
             "ref": f"demo-{number}",
+            **dict(*further),
         }
-        for number, (days_ago, speaker, content) in enumerate(episodes)
+        for number, (days_ago, speaker, content, *further) in enumerate(episodes)
+        if days_ago in wave
     ]
     if items:
         await call("remember_many", {"namespace": slug, "items": items})

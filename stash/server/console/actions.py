@@ -31,7 +31,9 @@ ACTIONS = {
     "requeue": Action("requeue", "The next run will try it again."),
     "confirm": Action("confirm_hypothesis", "Confirmed. It is now a fact."),
     "reject": Action("reject_hypothesis", "Rejected."),
-    "consolidate": Action("consolidate", "The figures below follow the run.", ("namespaces",)),
+    "consolidate": Action(
+        "consolidate", "Consolidation ran. Any backlog or error is shown below.", ("namespaces",)
+    ),
 }
 
 

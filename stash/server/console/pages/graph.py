@@ -1,37 +1,44 @@
-"""The graph of entities, and causal chains."""
+"""The graph of entities, and causal chains. networkx is loaded by the first picture."""
 
 from stash.server.console.visit import Page, Visit
 
-_COMMUNITIES, _LINKS, _RELATIONSHIPS = 6, 40, 30
+_COMMUNITIES, _LINKS, _LISTED = 6, 40, 20
 # The width of a picture, and the most entities that stay legible in it.
 _SMALL, _LARGE = (420, 10), (900, 22)
 
 
 async def entities(visit: Visit) -> Page:
+    entity = visit.asked("entity")
+    return await (_neighbourhood(visit, entity) if entity else _communities(visit))
+
+
+async def _communities(visit: Visit) -> Page:
     from stash.server.console.pictures.entities import draw_entities
 
-    if entity := visit.asked("entity"):
-        graph = await visit.read("query_graph", entity=entity, depth=2, limit=1)
-        visit.notices.clear()
-        centre = next((found["name"] for found in graph["entities"]), None)
-        return Page(
-            "entity",
-            {
-                "picture": draw_entities(graph["relationships"], *_LARGE, centre),
-                "entities": len(graph["entities"]),
-                "facts": await visit.listing("query_facts", _RELATIONSHIPS, entity=entity),
-            },
-        )
     graph = await visit.read("query_graph", limit=_COMMUNITIES + 1, offset=visit.offset())
-    visit.notices.clear()
+    visit.notices.clear()  # They tell an agent how to ask for more; the page has links for that.
     communities = graph["communities"][:_COMMUNITIES]
     for community in communities:
         edges = [edge for edge in graph["relationships"] if edge["community_id"] == community["id"]]
         community["picture"] = draw_entities(edges, *_SMALL)
     more = len(graph["communities"]) > _COMMUNITIES
-    return Page(
-        "entities", {"listing": visit.paged(communities, _COMMUNITIES, "offset", more=more)}
-    )
+    listing = visit.paged(communities, _COMMUNITIES, "offset", more=more)
+    return Page("entities", {"listing": listing})
+
+
+async def _neighbourhood(visit: Visit, entity: str) -> Page:
+    from stash.server.console.pictures.entities import draw_entities
+
+    graph = await visit.read("query_graph", entity=entity, depth=2, limit=1)
+    visit.notices.clear()
+    centre = next((found["name"] for found in graph["entities"]), entity)
+    context = {
+        "picture": draw_entities(graph["relationships"], *_LARGE, centre),
+        "entities": len(graph["entities"]),
+        "facts": await visit.listing("query_facts", _LISTED, "facts", entity=entity),
+        "related": await visit.listing("query_relationships", _LISTED, "related", entity=entity),
+    }
+    return Page("entity", context)
 
 
 async def causes(visit: Visit) -> Page:

@@ -15,11 +15,12 @@ async def memory(visit: Visit) -> Page:
     offset = visit.offset()
     record = await visit.call("explain", id=visit.request.path_params["id"], offset=offset)
     links = await _causes_and_effects(visit, record["id"]) if record["type"] == Kind.FACT else []
-    # These speak to agents, of limits that the page shows in its own way.
-    visit.notices.clear()
+    is_whole = len(record["content"]) == record["length"]
+    if not is_whole:
+        visit.notices.clear()  # It tells an agent how to read on; the page has a link for that.
     context = {
         "record": record,
-        "is_whole": len(record["content"]) == record["length"],
+        "is_whole": is_whole,
         "steps": confidence_steps(record["history"], datetime.now(UTC)),
     }
     if links:

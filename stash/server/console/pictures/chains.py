@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-_BOX_WIDTH, _BOX_HEIGHT = 264, 76
-_COLUMN_GAP, _ROW_GAP = 20, 48
+_BOX_WIDTH, _BOX_HEIGHT = 216, 72
+_COLUMN_GAP, _ROW_GAP = 14, 44
+_MOST_COLUMNS = 4
+# A wider picture scrolls sideways on a phone, so its rows start at the left, where they are seen.
+_CENTRED_COLUMNS = 2
 _MARGIN = 6
 _LANE_WIDTH = 10
 _ARROW_CLEARANCE = 3
@@ -63,7 +66,9 @@ def _rows(graph: Any) -> list[list[int]]:
     for fact in list(rows[0]):
         rows[0].remove(fact)
         rows[min(depth[effect] for effect in acyclic[fact]) - 1].append(fact)
-    return rows
+    return [
+        row[at : at + _MOST_COLUMNS] for row in rows for at in range(0, len(row), _MOST_COLUMNS)
+    ]
 
 
 def _draw(graph: Any) -> Chain:
@@ -76,22 +81,24 @@ def _draw(graph: Any) -> Chain:
         return fmean([boxes[cause].x for cause in graph.pred[fact] if cause in boxes] or [0])
 
     for depth, row in enumerate(rows):
+        indent = (columns - len(row)) / 2 if columns <= _CENTRED_COLUMNS else 0
         for column, fact in enumerate(sorted(row, key=below_its_causes)):
-            x = _MARGIN + (column + (columns - len(row)) / 2) * step
+            x = _MARGIN + (indent + column) * step
             y = _MARGIN + depth * (_BOX_HEIGHT + _ROW_GAP) + _ROW_GAP / 2
             boxes[fact] = Box(fact, graph.nodes[fact]["text"], x, y, not graph.pred[fact])
 
     right = _MARGIN + columns * step - _COLUMN_GAP
     arrows = []
+    lanes: dict[int, float] = {}
     for cause, effect, link in graph.edges(data="link"):
         start, end = boxes[cause], boxes[effect]
         if end.y - start.y == _BOX_HEIGHT + _ROW_GAP:
             arrows.append(Arrow(link, _to_next_row(start, end)))
         else:
-            right += _LANE_WIDTH
-            arrows.append(Arrow(link, _round_the_side(start, end, right)))
+            lane = lanes.setdefault(cause, right + (len(lanes) + 1) * _LANE_WIDTH)
+            arrows.append(Arrow(link, _round_the_side(start, end, lane)))
     height = 2 * _MARGIN + len(rows) * (_BOX_HEIGHT + _ROW_GAP)
-    return Chain(right + _MARGIN, height, list(boxes.values()), arrows)
+    return Chain(right + len(lanes) * _LANE_WIDTH + _MARGIN, height, list(boxes.values()), arrows)
 
 
 def _ends(start: Box, end: Box) -> tuple[float, float, float, float]:
