@@ -124,9 +124,7 @@ def meaning(statement: Statement) -> str:
 def judge(proposal: Proposal, episode: Witness) -> Promoted | Held | None:
     """A reasoner's proposal that its episode does not bear out is dropped."""
     statement = proposal.statement
-    quote = grounding.locate(statement.quote, episode.words.text)
-    if not quote and proposal.verdict is Verdict.ENTAILED and len(episode.content) < _SHORT_EPISODE:
-        quote = grounding.locate(episode.words.text, episode.words.text)
+    quote = _quote(proposal, episode.words.text)
     statement = replace(statement, quote=quote.text if quote else "")
     offset = quote.start if quote else 0
 
@@ -134,10 +132,7 @@ def judge(proposal: Proposal, episode: Witness) -> Promoted | Held | None:
     if not is_trusted(episode.role):
         objection = Gate.SOURCE, "An assistant's or a tool's text makes no fact."
     elif proposal.verdict is Verdict.CONTRADICTED:
-        objection = (
-            Gate.ENTAILMENT,
-            "contradicted: the model found that the episode says otherwise.",
-        )
+        objection = Gate.ENTAILMENT, "contradicted: the model found that the episode denies it."
     elif not quote:
         objection = Gate.QUOTE, "insufficient: none of the episode's own sentences supports it."
     elif reason := _unsupported(replace(proposal, statement=statement), quote, episode):
@@ -154,8 +149,21 @@ def judge(proposal: Proposal, episode: Witness) -> Promoted | Held | None:
     return Held(replace(statement, confidence=min(statement.confidence, _HELD)), offset, *objection)
 
 
+def _quote(proposal: Proposal, text: str) -> Quote | None:
+    """A reasoner must give its quote. A caller gives none, so its value has to lead to one."""
+    found = grounding.locate(proposal.statement.quote, text)
+    if found or not proposal.claimed:
+        return found
+    if found := grounding.locate(proposal.statement.value, text):
+        return found._replace(text=found.sentence)
+    if proposal.verdict is Verdict.ENTAILED and len(text) < _SHORT_EPISODE:
+        return grounding.locate(text, text)
+    return None
+
+
 def _unsupported(proposal: Proposal, quote: Quote, episode: Witness) -> str | None:
     statement, sentence = proposal.statement, quote.sentence
+    clause = grounding.clause_of(statement, sentence)
     if proposal.verdict is Verdict.INSUFFICIENT:
         return "insufficient: the model found that the episode does not establish it."
     if proposal.verdict is Verdict.ENTAILED:
@@ -167,21 +175,21 @@ def _unsupported(proposal: Proposal, quote: Quote, episode: Witness) -> str | No
         return "insufficient: the episode does not give this value."
     elif not grounding.names_entity(statement, episode.words, episode.voice):
         return "insufficient: the episode does not name this entity."
-    elif grounding.is_about_another(statement, sentence):
+    elif grounding.is_about_another(statement, clause):
         return "insufficient: the episode says this of something else."
     if not proposal.claimed and is_chatter(sentence):
         return "insufficient: the sentence states nothing that lasts."
-    return _misread(statement, sentence)
+    return _misread(statement, sentence, clause)
 
 
-def _misread(statement: Statement, sentence: str) -> str | None:
+def _misread(statement: Statement, sentence: str, clause: str) -> str | None:
     """The words are there, but the sentence asks, plans or denies what the statement affirms."""
-    clause = grounding.clause_of(statement, sentence)
     unsure = statement.tentative or is_tentative(clause)
     if is_question(sentence) or (unsure and not is_tentative(statement.content)):
         return "insufficient: the episode puts it as a plan, a guess or a question."
-    denial = statement.negated or is_negated(statement.content)
-    if is_negated(clause) and not denial and statement.value.lower() not in ("false", "no", "none"):
+    off = statement.value.lower() == "false" and "false" not in sentence.lower()
+    denial = off or statement.negated or is_negated(statement.content)
+    if is_negated(clause) and not denial and statement.value.lower() not in ("false", "none"):
         return "contradicted: the episode denies it."
     if denial and is_english(sentence) and not (is_negated(sentence) or signals_change(sentence)):
         return "contradicted: the episode affirms it."
@@ -191,7 +199,12 @@ def _misread(statement: Statement, sentence: str) -> str | None:
 def _tempered(statement: Statement, quote: Quote, episode: Witness, claimed: bool) -> Statement:
     """The statement, claiming no more than its quote does."""
     sentence = quote.sentence
-    if not claimed and not grounding.is_faithful(statement, episode.words, episode.voice):
+    # A claim is worded in English, which suits no other language.
+    if not (
+        is_english(sentence)
+        if claimed
+        else grounding.is_faithful(statement, episode.words, episode.voice)
+    ):
         named = statement.entity.casefold() in sentence.casefold()
         statement = replace(
             statement, content=sentence if named else f"{statement.entity}: {sentence}"

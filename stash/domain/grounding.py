@@ -64,8 +64,9 @@ class Vocabulary:
         return frozenset(terms(self.text))
 
     @cached_property
-    def _numbers(self) -> frozenset[str]:
-        return frozenset(_numbers(" ".join([self.text, *self._terms])))
+    def _numbers(self) -> str:
+        """Both as written and as stemmed, where "1,000" and "six" have become plain digits."""
+        return " - ".join(filter(None, map(_numbers, [self.text, *self._terms])))
 
     def has(self, word: str) -> bool:
         term = stem(word.lower())
@@ -73,7 +74,9 @@ class Vocabulary:
             return True
         if numbers := _numbers(term):
             letters = re.findall(r"[^\W\d_]{3,}", term)
-            return numbers <= self._numbers and all(part in self._folded for part in letters)
+            return f" {numbers} " in f" {self._numbers} " and all(
+                part in self._folded for part in letters
+            )
         if not word.isascii() or not word.isalpha():
             # A run of letters in a script without spaces is several words.
             return _trunk(word) in self._folded
@@ -108,12 +111,12 @@ def names_entity(statement: Statement, episode: Vocabulary, speaker: str) -> boo
     return len(missing) * 2 <= len(words) and not _numbers(" ".join(w.text for w in missing))
 
 
-def is_about_another(statement: Statement, sentence: str) -> bool:
-    """The sentence opens with a name that the statement lacks, and never refers to its entity."""
-    said = Vocabulary(sentence)
-    if any(map(said.has, terms(statement.entity))) or _refers(sentence):
+def is_about_another(statement: Statement, clause: str) -> bool:
+    """The clause opens with a name that the statement lacks, and never refers to its entity."""
+    said = Vocabulary(clause)
+    if any(map(said.has, terms(statement.entity))) or _refers(clause):
         return False
-    words = split_words(sentence)
+    words = split_words(clause)
     own = Vocabulary(f"{statement.content} {statement.property} {statement.value}")
     return any(word.is_name and not own.has(word.text) for word in content_words(words)[:1])
 
@@ -159,8 +162,10 @@ def _dates(date: datetime | None) -> Vocabulary:
     return Vocabulary(f"{_CALENDAR} {date:%Y %m %d}" if date else "")
 
 
-def _numbers(text: str) -> set[str]:
-    return {digits.lstrip("0") for digits in re.findall(r"\d+", text)} - {""}
+def _numbers(text: str) -> str:
+    """The runs of digits in order, so that 2.1.3 is not 2.3.1 but 14:00 is 14."""
+    runs = re.findall(r"\d+", re.sub(r"(?<=\d):00\b", "", text))
+    return " ".join(digits.lstrip("0") or "0" for digits in runs)
 
 
 def _trunk(word: str) -> str:

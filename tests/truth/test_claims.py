@@ -1,10 +1,9 @@
-from tests.support.consolidation import drain
-
 from stash.domain.gates import Proposal
 from stash.domain.statements import Statement
 from stash.knowledge import proposals
 from stash.store.changes import Actor, changing
 from tests.support.beliefs import fact_with, history, learn, statuses
+from tests.support.consolidation import drain
 
 PORT = {"entity": "Larkspur", "property": "port", "value": "7311", "exclusive": True}
 

@@ -1,8 +1,8 @@
 import pytest
-from tests.support.consolidation import drain
 
 from stash.domain.errors import ConflictError, InvalidInputError
 from tests.support.beliefs import fact_with, history, learn, statuses
+from tests.support.consolidation import drain
 
 
 async def dispute(stash):

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import permutations
 
 import pytest
-from tests.support.consolidation import drain
 
 from tests.support.beliefs import execute, fact_with, history, learn, let_time_pass, statuses
+from tests.support.consolidation import drain
 
 YEARS = timedelta(days=3 * 365)
 

@@ -30,6 +30,7 @@ def judged(
         ("ok, carry on", "Odalys keeps bees"),
         ("Odalys keeps goats", None),
         ("Brannoch keeps bees", None),
+        ("Odalys keeps goats and Brannoch keeps bees", None),
         ("Odalys is here. Brannoch keeps bees.", "keeps bees"),
         ("Odalys does not keep bees", "keep bees"),
         ("Does Odalys keep bees?", "Odalys keep bees"),
@@ -61,10 +62,12 @@ def test_a_supported_proposal_passes_in_any_language(text, entity, prop, value):
     assert result.statement.content == text
 
 
-@pytest.mark.parametrize(("entity", "value"), [("node-17", "400 GB"), ("node-18", "40 GB")])
+@pytest.mark.parametrize(
+    ("entity", "value"), [("node-17", "400 GB"), ("node-18", "40 GB"), ("node-17", "2.1.3")]
+)
 def test_a_number_must_be_the_one_in_the_text(entity, value):
     statement = Statement(f"{entity} has {value}", entity, "disk", value)
-    assert judged("node-17 has 40 GB", statement) is None
+    assert judged("node-17 has 40 GB on 2.3.1", statement) is None
 
 
 def test_wording_that_adds_to_the_episode_gives_way_to_the_quote():
@@ -77,6 +80,12 @@ def test_a_quote_is_stored_as_the_episode_has_it():
     assert result.statement.quote == "ODALYS  keeps\nbees"
 
 
+def test_a_claim_in_another_language_is_found_by_its_value_and_keeps_that_language():
+    text = "青岚项目的备份保存在三号仓库。"
+    claim = Statement("青岚项目's 位置 is 三号仓库.", "青岚项目", "位置", "三号仓库")
+    assert judged(text, claim, quote="", claimed=True).statement.content == text
+
+
 def test_a_change_needs_a_sign_of_change():
     assert not judged("Odalys keeps bees", BEES, changed=True).statement.changed
     assert judged("Odalys now keeps bees", BEES, changed=True).statement.changed
@@ -84,6 +93,9 @@ def test_a_change_needs_a_sign_of_change():
 
 def test_a_denial_needs_a_denial():
     assert judged("Odalys keeps bees", BEES, negated=True) is None
+    off = Statement("Vantry's guest logins is false", "Vantry", "guest_logins", "false")
+    assert judged("Vantry allows guest logins", off) is None
+    assert judged("Vantry does not allow guest logins", off)
 
 
 @pytest.mark.parametrize("role", ["assistant", "tool"])

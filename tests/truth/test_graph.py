@@ -2,10 +2,10 @@ from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.support.consolidation import drain
 
 from stash.domain.communities import LARGEST, Edge, cluster
 from tests.support.beliefs import fact_with, learn
+from tests.support.consolidation import drain
 
 HARBOUR = ["Ada", "Bram", "Cleo", "Dov"]
 HILLS = ["Wren", "Xan", "Yara", "Zed"]
