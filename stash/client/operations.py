@@ -159,6 +159,14 @@ class Operations(Client):
         return self._call("explain", locals())
 
     @Operation
+    def export_pack(
+        self, *, knowledge_only: bool | None = None, namespaces: Sequence[str] | None = None
+    ) -> records.Pack:
+        """The namespaces' records with their provenance, as hashed JSON Lines. Nothing forgotten
+        is in it. A pack over 12 MB comes from GET /v1/files/export."""
+        return self._call("export_pack", locals())
+
+    @Operation
     def forget(
         self,
         *,
@@ -187,6 +195,21 @@ class Operations(Client):
     ) -> list[records.GoalInTree]:
         """Every goal, each followed by its steps. Active ones come first, then by priority."""
         return self._call("goal_tree", locals())
+
+    @Operation
+    def import_pack(
+        self,
+        pack: str,
+        *,
+        name: str | None = None,
+        trusted: bool | None = None,
+        dry_run: bool | None = None,
+        namespace: str | None = None,
+    ) -> records.Import:
+        """Verify a pack and import all of it or nothing. The id in the result is what rollback
+        takes. A larger pack, or a file of any other format, is the body of POST
+        /v1/files/import."""
+        return self._call("import_pack", locals())
 
     @Operation
     def init(self) -> records.Initialised:
@@ -309,6 +332,17 @@ class Operations(Client):
     ) -> list[records.Hypothesis]:
         """List hypotheses, the worker's proposals included, newest first."""
         return self._call("list_hypotheses", locals())
+
+    @Operation
+    def list_imports(
+        self,
+        *,
+        limit: int | None = None,
+        offset: int | None = None,
+        namespaces: Sequence[str] | None = None,
+    ) -> list[records.Import]:
+        """The ledger of imports, newest first."""
+        return self._call("list_imports", locals())
 
     @Operation
     def list_keys(self) -> list[records.Key]:
@@ -512,6 +546,12 @@ class Operations(Client):
     def revoke_key(self, name: str) -> records.Key:
         """Revoke a key. It stops working at once, on open streams too."""
         return self._call("revoke_key", locals())
+
+    @Operation
+    def rollback(self, id: int) -> records.RolledBack:
+        """Undo an import: erase what it brought and all that was derived from that, and let what
+        it superseded, disputed or reinforced be as it was."""
+        return self._call("rollback", locals())
 
     @Operation
     def set_context(

@@ -363,6 +363,22 @@ class Hypothesis(TypedDict):
     created_at: str
 
 
+class Import(TypedDict):
+    id: int | None
+    namespace: str
+    name: str
+    status: str
+    added: int
+    corrected: int
+    duplicates: int
+    kinds: dict[str, int]
+    conflicts: int
+    trusted: bool
+    actor: str
+    created_at: str
+    rolled_back_at: str | None
+
+
 class Initialised(TypedDict):
     ok: bool
     namespaces_created: list[str]
@@ -430,6 +446,12 @@ class Namespace(TypedDict):
     name: str
     description: str
     created_at: str
+
+
+class Pack(TypedDict):
+    pack: str
+    records: int
+    sha256: str
 
 
 class Parked(TypedDict):
@@ -523,6 +545,23 @@ class Restorable(TypedDict):
 class Restored(TypedDict):
     ok: bool
     restored: list[int]
+
+
+class RolledBack(TypedDict):
+    id: int | None
+    namespace: str
+    name: str
+    status: str
+    added: int
+    corrected: int
+    duplicates: int
+    kinds: dict[str, int]
+    conflicts: int
+    trusted: bool
+    actor: str
+    created_at: str
+    rolled_back_at: str | None
+    erased: int
 
 
 class Stats(TypedDict):

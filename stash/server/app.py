@@ -12,7 +12,7 @@ from starlette.routing import Route
 from stash.domain.access import Caller
 from stash.domain.errors import StashError
 from stash.runtime import Runtime
-from stash.server import console, proxy, rest
+from stash.server import console, files, proxy, rest
 from stash.server.guard import Guard
 from stash.server.probes import probe_routes
 from stash.server.problems import handle_exception
@@ -48,6 +48,7 @@ def build_app(runtime: Runtime) -> Starlette:
             *(Route(path, streamable, methods=["POST"]) for path in ("/mcp", "/mcp/")),
             *(Route(path, sse, methods=["GET"]) for path in ("/sse", "/sse/")),
             *rest.routes(runtime),
+            *files.routes(runtime),
             *proxy.routes(runtime),
             *probe_routes(runtime, open_metrics=False),
             *console.routes(runtime),

@@ -1,0 +1,95 @@
+-- name: plan_for_growth
+-- The planner's statistics know nothing of the rows that this transaction is about to add.
+SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+       set_config('statement_timeout', '0', true);
+
+-- name: take_turn
+-- Imports and rollbacks in one namespace wait for each other, and for nobody else.
+SELECT pg_advisory_xact_lock(hashtextextended('stash import', id))
+FROM unnest(:namespace_ids::bigint[]) AS id;
+
+-- name: add
+INSERT INTO stash.imports (namespace_id, slug, name, actor, trusted, covers, created)
+SELECT id, slug, :name, :actor, :trusted, :covers, :created
+FROM stash.namespaces WHERE id = :namespace_id
+RETURNING id;
+
+-- name: count
+UPDATE stash.imports
+SET kinds = :kinds, corrected = :corrected, duplicates = :duplicates, conflicts = :conflicts
+WHERE namespace_id = :namespace_id AND id = :id;
+
+-- name: get
+SELECT * FROM stash.ledger WHERE id = :id;
+
+-- name: page
+SELECT l.*
+FROM stash.ledger l
+WHERE EXISTS (
+    SELECT FROM unnest(:paths::text[]) AS path
+    WHERE starts_with(l.namespace || '/', rtrim(path, '/') || '/')
+)
+ORDER BY l.id DESC
+LIMIT :limit OFFSET :offset;
+
+-- name: enter
+INSERT INTO stash.imported (namespace_id, id, import_id, brought, key, ref, version)
+SELECT :namespace_id, id, :import_id, coalesce(brought, true), key, ref, decode(version, 'hex')
+FROM jsonb_to_recordset(:rows) AS new (id bigint, brought boolean, key text, ref text, version text);
+
+-- name: versions
+SELECT wanted.ref, wanted.version,
+       (SELECT encode(i.version, 'hex') FROM stash.imported i
+        WHERE i.ref = wanted.ref AND i.namespace_id = :namespace_id
+        ORDER BY i.id + 0 DESC LIMIT 1) AS latest,
+       (SELECT true FROM stash.imported i
+        WHERE i.version = decode(wanted.version, 'hex') AND i.namespace_id = :namespace_id
+        LIMIT 1) AS seen
+FROM unnest(:refs::text[], :versions::text[]) AS wanted (ref, version);
+
+-- name: correctable
+SELECT r.id FROM stash.episodes e JOIN stash.live r USING (namespace_id, id)
+WHERE e.namespace_id = :namespace_id AND e.ref = :ref AND r.status = 'current';
+
+-- name: hold
+SELECT namespace_id, covers, created, created_at, rolled_back_at
+FROM stash.imports WHERE id = :id FOR UPDATE;
+
+-- name: brought
+-- A fact or a claim is left to its episodes: it stays if one from elsewhere has come to support it.
+SELECT ARRAY(
+    SELECT i.id
+    FROM stash.imported i
+    WHERE i.import_id = :import_id AND i.namespace_id = :namespace_id AND i.brought
+      AND (SELECT kind FROM stash.records r WHERE (r.namespace_id, r.id) = (i.namespace_id, i.id))
+          NOT IN ('fact', 'claim')
+    ORDER BY i.id
+);
+
+-- name: leave
+-- A context that came with a pack has the time of its import, until someone sets another.
+WITH unset AS (
+    DELETE FROM stash.contexts WHERE namespace_id = :namespace_id AND updated_at = :created_at
+)
+DELETE FROM stash.imported WHERE import_id = :import_id AND namespace_id = :namespace_id;
+
+-- name: mark_rolled_back
+UPDATE stash.imports SET rolled_back_at = now() WHERE namespace_id = :namespace_id AND id = :id;
+
+-- name: hold_namespace
+SELECT id FROM stash.namespaces WHERE slug = :slug FOR UPDATE SKIP LOCKED;
+
+-- name: heir_if_empty
+-- The parent of a namespace that holds nothing and that nothing else refers to.
+SELECT parent.id
+FROM stash.namespaces n
+JOIN stash.namespaces parent
+  ON parent.slug = coalesce(nullif(regexp_replace(n.slug, '/[^/]*$', ''), ''), '/')
+WHERE n.id = :namespace_id
+  AND NOT EXISTS (SELECT FROM stash.records WHERE namespace_id = n.id)
+  AND NOT EXISTS (SELECT FROM stash.contexts WHERE namespace_id = n.id)
+  AND NOT EXISTS (SELECT FROM stash.keys WHERE namespace = n.slug)
+  AND (SELECT count(*) FROM stash.covered(ARRAY[n.slug])) = 1;
+
+-- name: bequeath
+UPDATE stash.imports SET namespace_id = :heir_id WHERE namespace_id = :namespace_id;

@@ -1,0 +1,1 @@
+"""Packs: the records of some namespaces as one verifiable file."""

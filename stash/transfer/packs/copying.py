@@ -1,0 +1,147 @@
+"""Writes a pack's new records under their local ids. None of it needs the namespace's lock."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from stash.domain.episodes import NewEpisode
+from stash.domain.records import RECALLABLE, Kind
+from stash.knowledge.episodes import store_episodes
+from stash.store import episodes
+from stash.store.changes import Change
+from stash.store.facts import index_key
+from stash.transfer.ledger import Importing
+from stash.transfer.packs.format import DETAILS
+from stash.transfer.packs.matching import Line, Matches, State
+
+# The source of an episode that records a fact which came without its own.
+SOURCE = "pack"
+
+_ELSEWHERE = " (elsewhere)"
+_COLUMNS = "content status confidence origin created_at occurred_at valid_until expires_at"
+
+
+class Copier:
+    def __init__(self, under_way: Importing, change: Change, matches: Matches) -> None:
+        self.under_way, self.change, self.matches = under_way, change, matches
+        self.index = under_way.to.runtime.index
+        # Episodes that bear out facts which were here already.
+        self.reinforcing: set[int] = set()
+
+    async def copy_records(self, batch: Sequence[Line]) -> None:
+        new = {self._id(line): line for line in batch if self._is_new(line["id"])}
+        if not new:
+            return
+        tables: dict[str, list[Line]] = defaultdict(list)
+        for local_id, line in new.items():
+            for table, row in self._rows(line):
+                tables[table].append(
+                    {**row, "namespace_id": self.change.namespace_id, "id": local_id}
+                )
+        mark = await self.change.value("packs.next_arrival")
+        for table, rows in tables.items():
+            await self.change.run(f"packs.copy_{table}", rows=rows)
+        waiting = [local_id for local_id, line in new.items() if line["waiting"]]
+        await self.change.run("packs.spare_the_worker", mark=mark, ids=list(new), waiting=waiting)
+        await self.change.note(list(new), "imported", self.under_way.id)
+        await self.under_way.enter(self.change, [{"id": i, "key": new[i]["key"]} for i in new])
+        texts = {i: line["content"] for i, line in new.items() if line["type"] in RECALLABLE}
+        prepared = await asyncio.to_thread(list, map(self.index.deferred, texts.values()))
+        await self.index.add(self.change, list(texts), prepared)
+
+    def _rows(self, line: Line) -> list[tuple[str, Line]]:
+        """The record's rows, each with its table, the parent first."""
+        local, kind = self.matches.local, DETAILS[line["type"]]
+        record = {name: line.get(name) for name in _COLUMNS.split()}
+        record |= {"kind": line["type"], "superseded_by": local(line.get("superseded_by"))}
+        rows = [("records", record)]
+        if kind.table:
+            named = {
+                name: local(line["details"].get(name)) for name in (*kind.needs, *kind.mentions)
+            }
+            rows.append((kind.table, line["details"] | named | self._rebuilt(line)))
+        if "strength" in line:
+            rows.append(("strengths", line["strength"]))
+        if first_id := local(line.get("first_id")):
+            rows.append(("versions", {"first_id": first_id}))
+        if "theme" in line:
+            rows.append(("themes", {"theme": line["theme"]}))
+        if "last_at" in line:
+            rows.append(("open_sessions", {"last_at": line["last_at"]}))
+        for event in line["history"]:
+            # The audit log must not pass off a pack's word as something that happened here.
+            actor = event["actor"].removesuffix(_ELSEWHERE) + _ELSEWHERE
+            related_id = local(event.get("related_id"))
+            rows.append(("history", event | {"actor": actor, "related_id": related_id}))
+        return rows
+
+    def _rebuilt(self, line: Line) -> Line:
+        details = line["details"]
+        match line["type"]:
+            case Kind.EPISODE if line["id"] in self.matches.ref_is_taken:
+                return {"ref": None}
+            case Kind.EPISODE if "ref" in details:
+                return {"ref_digest": "\\x" + episodes.digest(line["content"])}
+            case Kind.FACT:
+                return {"entity_key": index_key(details["entity"]), "strain": 0}
+            case Kind.RELATIONSHIP:
+                return {f"{end}_key": index_key(details[f"{end}_entity"]) for end in ("from", "to")}
+        return {}
+
+    async def copy_sources(self, batch: Sequence[Line]) -> None:
+        """After all of the records, because one may rest on a later one."""
+        cited = [
+            (line, source)
+            for line in batch
+            for source in line["sources"]
+            if self._is_wanted(line, source)
+        ]
+        recorded = iter(await self._record([pair for pair in cited if "source_id" not in pair[1]]))
+        sources, evidence = [], []
+        for line, source in cited:
+            record_id = self._id(line)
+            source_id = self.matches.local(source.get("source_id")) or next(recorded)
+            quote = source.get("quote") if "source_id" in source else line["content"]
+            sources.append({"record_id": record_id, "source_id": source_id, "quote": quote})
+            place = {"namespace_id": self.change.namespace_id, "fact_id": record_id}
+            evidence += [one | place | {"episode_id": source_id} for one in source["evidence"]]
+            if not self._is_new(line["id"]):
+                self.reinforcing.add(source_id)
+        if sources:
+            await self.change.run("packs.copy_sources", rows=sources)
+            await self.change.run("packs.copy_evidence", rows=evidence)
+
+    def _is_wanted(self, line: Line, source: Line) -> bool:
+        """A fact gains only episodes that this import brings, which a rollback takes back."""
+        if "source_id" not in source:
+            return self._is_new(line["id"])
+        if line["type"] == Kind.FACT:
+            return self._is_new(source["source_id"]) and bool(self.matches.local(line["id"]))
+        return self._is_new(line["id"]) and bool(self.matches.local(source["source_id"]))
+
+    async def _record(self, unsourced: Sequence[tuple[Line, Line]]) -> list[int]:
+        """An episode for each fact that came without any."""
+        if not unsourced:
+            return []
+        new = [
+            NewEpisode(
+                line["content"],
+                occurred_at=datetime.fromisoformat(source["evidence"][0]["at"]),
+                expires_at=line.get("expires_at") and datetime.fromisoformat(line["expires_at"]),
+                source=SOURCE,
+            )
+            for line, source in unsourced
+        ]
+        mark = await self.change.value("packs.next_arrival")
+        prepared = [self.index.deferred(episode.content) for episode in new]
+        ids = await store_episodes(self.change, self.index, new, prepared)
+        await self.change.run("packs.spare_the_worker", mark=mark, ids=ids, waiting=[])
+        await self.under_way.enter(self.change, [{"id": episode_id} for episode_id in ids])
+        return ids
+
+    def _is_new(self, pack_id: int) -> bool:
+        return self.matches.state(pack_id) is State.NEW
+
+    def _id(self, line: Line) -> int:
+        return self.matches.local(line["id"]) or 0

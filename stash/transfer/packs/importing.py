@@ -1,0 +1,66 @@
+"""Imports a verified pack: its records are copied, and then its facts meet the local ones."""
+
+from stash.domain.errors import ConflictError
+from stash.domain.records import Kind
+from stash.knowledge.assertions import adopt
+from stash.knowledge.settling import FACTS_A_REPLAY, resettle
+from stash.store.changes import Change
+from stash.transfer.ledger import Destination, Import, Importing, importing
+from stash.transfer.packs.copying import Copier
+from stash.transfer.packs.format import Namespace
+from stash.transfer.packs.matching import State, match
+from stash.transfer.packs.verifying import Verified
+from stash.transfer.progress import Progress
+
+
+async def import_verified(to: Destination, pack: Verified, progress: Progress) -> Import:
+    async with importing(to, pack.sections) as under_way:
+        copiers, done = [], 0
+        for path, change in under_way.changes.items():
+            if section := pack.sections.get(path):
+                copier = Copier(under_way, change, await match(change, section))
+                for copy in (copier.copy_records, copier.copy_sources):
+                    async for batch in copier.matches.batches():
+                        await copy(batch)
+                        done += len(batch)
+                        progress("Storing", done // 2, pack.records)
+                copiers.append(copier)
+        # Last, because from here on the namespaces' locks are held.
+        for copier in copiers:
+            await _settle(under_way, copier, progress)
+            await _describe(under_way, copier.change, copier.matches.section.namespace)
+        under_way.duplicates = pack.records - under_way.added.total()
+    return under_way.result
+
+
+async def _settle(under_way: Importing, copier: Copier, progress: Progress) -> None:
+    change, matches, to = copier.change, copier.matches, under_way.to
+    if State.NEW not in matches.states:
+        return
+    await change.lock()
+    if await change.value("packs.any_lost", ids=matches.ids(State.KNOWN)):
+        raise ConflictError(
+            "A record of this pack was forgotten here during the import. Nothing was imported: "
+            "import it again."
+        )
+    facts = matches.ids(State.NEW, Kind.FACT)
+    keys = {row["id"]: row["key"] for row in await change.rows("packs.keys", ids=facts)}
+    for start in range(0, len(facts), FACTS_A_REPLAY):
+        some = facts[start : start + FACTS_A_REPLAY]
+        now = await adopt(change, to.runtime, some, trusted=to.trusted)
+        merged = [{"id": now[i], "key": keys[i], "brought": False} for i in now if now[i] != i]
+        await under_way.enter(change, merged)
+        progress("Comparing with local facts", start + len(some), len(facts))
+    await resettle(change, to.runtime, sorted(copier.reinforcing))
+    added = await change.rows("packs.added", import_id=under_way.id)
+    under_way.added.update({row["kind"]: row["records"] for row in added})
+    under_way.conflicts += await change.value("packs.conflicts", ids=facts)
+
+
+async def _describe(under_way: Importing, change: Change, namespace: Namespace) -> None:
+    """A namespace that was here keeps its name, and a context that is here stays."""
+    if change.namespace_id in under_way.new_namespaces:
+        described = namespace.model_dump(include={"name", "description"})
+        await change.run("namespaces.describe", **described)
+    if namespace.context:
+        await change.run("packs.copy_context", **namespace.context.model_dump())
