@@ -27,9 +27,6 @@ class Client:
         """The defaults are `STASH_URL`, or else the local server, and `STASH_API_KEY`."""
         self.transport = Transport(url, api_key, timeout)
 
-    def close(self) -> None:
-        self.transport.close()
-
     def _call(self, name: str, arguments: Mapping[str, Any]) -> Any:
         given = {key: value for key, value in arguments.items() if value is not None}
         given.pop("self", None)
@@ -46,13 +43,19 @@ class Blocking(Client):
     def __exit__(self, *failure: object) -> None:
         self.close()
 
+    def close(self) -> None:
+        self.transport.close()
+
 
 class Awaited(Client):
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *failure: object) -> None:
-        self.close()
+        await self.close()
+
+    async def close(self) -> None:
+        self.transport.close()
 
 
 class Operation(Generic[Parameters, Result]):

@@ -18,7 +18,7 @@ from stash.domain import paths
 from stash.domain.errors import StashError, UnavailableError
 
 _ANSWER_SECONDS = 1.0
-_CAPTURE_SECONDS = 0.08
+_CAPTURE_SECONDS = 0.06
 # Claude Code moves context of over 10,000 characters to a file.
 _BRIEFING_TOKENS = 1500
 
