@@ -17,7 +17,11 @@ _JOB = Phrases("job role position")
 def read_change(clause: Clause, subject: Words, rest: Words) -> Triple | None:
     """The triple of a clause that says that something began, ended or was replaced."""
     verb = clause.verb
-    if verb.lower in ("is", "are") and lowered(rest[:2]) in (["down", "to"], ["back", "to"]):
+    if (
+        verb.lower in ("is", "are")
+        and lowered(rest[:2]) in (["down", "to"], ["back", "to"])
+        and any(word.text[0].isdigit() for word in rest[2:4])
+    ):
         return Triple(subject, "changed_to", rest[2:], True)
     if verb.verb in ("have", "get") and lowered(rest[:2]) == ["a", "new"]:
         attribute, value = cut(rest[2:], _NAMING)

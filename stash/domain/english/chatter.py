@@ -1,9 +1,13 @@
 """Telling facts from small talk, plans and an agent's running commentary."""
 
+import re
+
 from stash.domain.english import lexicon
 from stash.domain.english.clauses import Clause, Words
-from stash.domain.english.lexicon import GRAMMAR, entries
+from stash.domain.english.lexicon import GRAMMAR, Form, Phrases, entries
 from stash.domain.english.words import Word, content_words, is_unsure, lowered
+
+LONGEST_REMARK = 24
 
 _LISTS = GRAMMAR["chatter"]
 _VAGUE, _PRAISE, _TALKING, _WORKING, _WORK = (
@@ -12,11 +16,22 @@ _VAGUE, _PRAISE, _TALKING, _WORKING, _WORK = (
 _LISTENER = entries("you your yours yourself yourselves u ya y'all")
 _GUSHING = entries("so such really super truly totally absolutely")
 _POINTING = entries("it them this that these those there here him one")
+_UNRESOLVED = _POINTING - {"one"} | entries("they he she something anything either")
+_MUSING = entries(_LISTS["musing"])
+_COMPLETE = entries(lexicon.VERBS["complete"])
+_CHANGES = Phrases(GRAMMAR["changes"])
+_TALK = "|".join(_LISTS["conversation"].split())
+_CONVERSATION = re.compile(rf"[!?](?:\s|$)|\b(?:{_TALK})\b", re.IGNORECASE)
 _FIRST_PERSON = entries("i we my our")
 _FUTURE = entries(GRAMMAR["future"])
 _CHANGING = entries(lexicon.VERBS["changing"]) | entries("leave join start go")
 _REPORTING = entries(lexicon.VERBS["reporting"])
 _CARRYING_ON = entries("carry go pass succeed let")
+
+
+def is_conversation(text: str) -> bool:
+    """Text that exclaims, asks, praises or addresses somebody is mostly not a record of facts."""
+    return _CONVERSATION.search(text) is not None
 
 
 def is_hearsay_or_plan(clause: Clause) -> bool:
@@ -35,7 +50,7 @@ def is_hearsay_or_plan(clause: Clause) -> bool:
 def says_nothing(clause: Clause) -> bool:
     """Whether the clause, before its "I" is reworded, is not worth keeping as a fact."""
     plain = lowered(clause.words)
-    if not _LISTENER.isdisjoint(plain) or _looks_like_code(clause.words):
+    if not _LISTENER.isdisjoint(plain) or _looks_like_code(clause.words) or _is_fragment(clause):
         return True
     subject, rest = content_words(clause.subject), content_words(clause.rest)
     personal = not _FIRST_PERSON.isdisjoint(lowered(clause.subject))
@@ -68,6 +83,67 @@ def says_nothing(clause: Clause) -> bool:
         about_us
         or _praises([*subject, *rest])
         or (gerund and _is_activity(clause.subject) and not clause.past)
+    )
+
+
+def is_worth_noting(clause: Clause) -> bool:
+    """The stricter test for conversation: somebody in particular, and something concrete."""
+    subject, rest = lowered(clause.subject), lowered(clause.rest)
+    specific = any(map(_is_specific, clause.rest))
+    dated = any(word.date for word in clause.words)
+    if len(clause.words) > LONGEST_REMARK or not _UNRESOLVED.isdisjoint(rest):
+        return False
+    if subject == ["we"] or not subject:
+        return (clause.past or clause.perfect) and (specific or dated)
+    if _FIRST_PERSON.isdisjoint(subject):
+        return specific or any(map(_is_specific, clause.subject[1:])) or _is_change(clause)
+    if specific:
+        return True
+    if _praises(clause.rest) or clause.verb.verb in _MUSING or clause.finite.lower == "can":
+        return _is_change(clause) or (
+            clause.finite.lower == "can"
+            and "not" in lowered(clause.helpers)
+            and not _praises(clause.rest)
+        )
+    if clause.verb.lower in lexicon.BE:
+        about = content_words(clause.rest)
+        if rest[:1] == ["as"] or clause.past:
+            return False
+        return (
+            subject != ["i"] or len(about) == 1 or not {"a", "an", "allergic"}.isdisjoint(rest[:2])
+        )
+    things = [word for word in content_words(clause.rest)[:2] if not _is_empty(word)]
+    return bool(things or _is_change(clause)) and {"i", "we", "how", "what"}.isdisjoint(rest)
+
+
+def _is_change(clause: Clause) -> bool:
+    return _CHANGES.occur_in(lowered([*clause.helpers, *clause.rest[-2:]])) and len(clause.rest) < 6
+
+
+def _is_fragment(clause: Clause) -> bool:
+    """A heading or a caption in which a noun or an adjective looks like a verb."""
+    verb, subject, rest = clause.verb, clause.subject, clause.rest
+    if not subject:
+        heading = len(rest) == 1 and verb.verb in _CHANGING - {"join", "leave", "drop"}
+        return heading or not {"me", "us"}.isdisjoint(lowered(rest))
+    if (
+        subject[0].form == Form.GERUND
+        and len(subject) > 1
+        and _is_activity(subject)
+        and verb.lower in lexicon.BE
+    ):
+        return not any(map(_is_specific, [*subject[1:], *rest]))
+    if subject[0].lower == "no" or subject[0].is_mark:
+        return True
+    if clause.helpers or verb.lower in lexicon.AUXILIARIES or subject[0].lower in _FIRST_PERSON:
+        return False
+    if not rest:
+        return verb.verb not in _COMPLETE and subject[0].lower != "the"
+    if Form.PLAIN in verb.form and subject[0].lower in ("a", "an"):
+        return True
+    doubtful = verb.verb in lexicon.NOUNLIKE_VERBS and not clause.past
+    return doubtful and (
+        (subject[0].form == Form.GERUND and len(subject) > 2) or subject[0].lower == "example"
     )
 
 

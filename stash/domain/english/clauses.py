@@ -185,7 +185,10 @@ def _is_small(word: Word) -> bool:
 
 def _is_order(words: Words) -> bool:
     first = words[0]
-    if first.lower in ("always", "never", "please"):
+    adverb = first.lower.endswith("ly") and first.lower not in lexicon.KINDS["frequencies"]
+    if first.lower in ("always", "never", "please") or (
+        adverb and words[1:] and words[1].form == Form.PLAIN
+    ):
         return True
     return first.form == Form.PLAIN and first.lower not in lexicon.NOUNLIKE_VERBS | {"support"}
 
@@ -216,6 +219,8 @@ def _agrees(words: Words, at: int) -> bool:
         return at == 1 and before.lower in ("this", "that") and Form.PLAIN not in word.form
     if is_past(word):
         return True
+    if word.verb in lexicon.NOUNLIKE_VERBS and lowered(words[at + 1 : at + 2]) == ["of"]:
+        return False
     plain = lowered(words[:at])
     head = next((words[n - 1] for n in range(1, at) if plain[n] in PREPOSITIONS), before)
     either = head.lower in _EITHER_NUMBER or "and" in plain

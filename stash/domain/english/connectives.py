@@ -14,7 +14,7 @@ from stash.domain.english.clauses import (
     with_subject,
 )
 from stash.domain.english.lexicon import GRAMMAR, Form, Phrases
-from stash.domain.english.words import lowered
+from stash.domain.english.words import Word, lowered
 
 
 class Link(Enum):
@@ -47,7 +47,10 @@ _CAUSAL = (
 )
 _ANY_CAUSAL = Phrases(*(text for name, text in _CAUSES.items() if "_" in name))
 _OPENERS = Phrases(GRAMMAR["openers"])
-_ALSO_NOUNS = lexicon.entries("love loves support help hope need needs drinks travel visits uses")
+_ALSO_NOUNS = lexicon.entries(
+    "cause love loves support help hope need needs drinks travel visits uses"
+)
+_RELATIONS = lexicon.entries(lexicon.MEANINGS["several"])
 _BREAKS = frozenset(";—–-…:")
 _CLOSERS = {"(": ")", "[": "]", '"': '"', "“": "”"}
 
@@ -146,7 +149,9 @@ def _continues(clause: Clause, words: Words) -> bool:
         return False
     verb, after = words[at], words[at + 1]
     if verb.lower in lexicon.AUXILIARIES:
-        return True
+        return verb.verb != "do" or after.lower == "not"
+    if after.lower == "'s":
+        return False
     if is_past(verb) and Form.PLAIN not in verb.form:
         takes_object = after.lower in lexicon.FUNCTION_WORDS or after.is_name
         return not clause.passive and (clause.past or clause.perfect or takes_object)
@@ -155,8 +160,8 @@ def _continues(clause: Clause, words: Words) -> bool:
             return False
         if verb.form != clause.finite.form and clause.finite.lower != "is":
             return False
-    if Form.THIRD_PERSON in verb.form:
-        return True
+    if Form.THIRD_PERSON in verb.form or verb.lower == "cause":
+        return verb.lower != "cause"
     governed = "to" in lowered(clause.rest) or clause.finite is not clause.verb
     first_person = lowered(clause.subject) in (["i"], ["we"])
     agrees = first_person or Form.PLAIN in clause.finite.form
@@ -191,4 +196,13 @@ def _trim(words: Words) -> Words:
         or (words[end - 1].is_mark and plain[end - 1] not in "\"”')]%€")
     ):
         end -= 1
+    if end - start > 3 and plain[end - 2] == "," and _is_address(words[end - 1], words[end - 3]):
+        end -= 2
     return words[start:end]
+
+
+def _is_address(word: Word, before: Word) -> bool:
+    """The "Mel" of "That was fun, Mel", but not the "Texas" of "Austin, Texas"."""
+    if before.lower in lexicon.ATTRIBUTES | _RELATIONS or before.is_name:
+        return False
+    return word.text.istitle() or word.lower in ("thanks", "man", "dude")

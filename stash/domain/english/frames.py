@@ -175,7 +175,7 @@ def _verbal(subject: list[str], words: list[str], value: str, changed: bool) -> 
     value = " ".join([*(word for word in others if word not in _SMALL | {"rid"}), value])
     parts = tuple(read_value(value, preposition))
     passive = (helped and not verb.endswith("ing")) or (_is_participle(verb) and bool(preposition))
-    if changed and stem(verb) in meanings.CHANGING and preposition == "to":
+    if changed and stem(verb) in meanings.CHANGING and preposition == "to" and _is_past(verb):
         frame = _copular(subject, value, preposition)
         return replace(frame, verb=stem(verb), changes=True)
     frame = Frame(tuple(map(sense, subject)), sense(verb), "", parts, passive=passive)

@@ -74,7 +74,8 @@ def _one_by_one(clause: Clause) -> list[Clause]:
 
 
 class Reader:
-    def __init__(self, speaker: str | None, now: datetime) -> None:
+    def __init__(self, speaker: str | None, now: datetime, conversational: bool) -> None:
+        self._conversational = conversational
         self.statements: dict[str, Statement] = {}
         self.causes: list[Cause] = []
         self._voice = Voice(speaker)
@@ -85,7 +86,8 @@ class Reader:
 
     def read(self, sentence: str) -> None:
         label, sentence = self._unlabelled(sentence)
-        readable = len(sentence) <= LONGEST_SENTENCE and not is_question(sentence)
+        introduces = sentence.rstrip("*").endswith(":")
+        readable = len(sentence) <= LONGEST_SENTENCE and not (is_question(sentence) or introduces)
         words = dated_words(sentence, self._now) if readable else []
         kind = label.lower().split()
         if not words or not in_english(words) or _UNSURE_LABELS.intersection(kind):
@@ -94,12 +96,14 @@ class Reader:
         parts = split_parts(words)
         setting: Words = ()
         if kind and kind[-1] not in _LABELS:
-            setting = split_words(f"For {label},")
+            # "Staging: ..." says where; a heading such as "Key Points: ..." says nothing.
+            setting = split_words(f"For {label},") if len(kind) == 1 or not label.istitle() else ()
             if (
                 len(kind) > 1
                 and kind[-1] in lexicon.ATTRIBUTES
                 and len(parts) == 1
                 and not parts[0].clause
+                and len(parts[0].words) <= 5
             ):
                 words = [*split_words(f"{label} is"), *parts[0].words]
                 parts, setting = [Part(Link.NONE, parts[0].words, parse_clause(words))], ()
@@ -130,6 +134,7 @@ class Reader:
         leading = len(parts) > 1 and parts[0].link is Link.CAUSE and parts[1].link is Link.AND
         if leading:
             parts[:2] = replace(parts[0], link=Link.NONE), replace(parts[1], link=Link.EFFECT)
+        casual = self._conversational and bool(self._voice.speaker)
         unsure = False
         start = 0
         for index, part in enumerate(parts):
@@ -140,7 +145,9 @@ class Reader:
             said = None
             if part.clause and not unsure:
                 said = self._state(part, part.clause, quote, setting, corrects)
-            elif not unsure and (part.link in (Link.CAUSE, Link.EFFECT) or (leading and not index)):
+            elif not (unsure or casual) and (
+                part.link in (Link.CAUSE, Link.EFFECT) or (leading and not index)
+            ):
                 said = self._mention(part.words, quote)
             if not part.clause or unsure:
                 self._clause = None
@@ -166,10 +173,15 @@ class Reader:
         clause = self._clause = resolve_subject(written, self._clause)
         if not clause or chatter.says_nothing(clause):
             return None
+        if self._conversational and self._voice.speaker and not chatter.is_worth_noting(clause):
+            return None
         if not clause.subject and self._voice.named:
             first, *others = [*clause.helpers, clause.verb]
             *helpers, verb = [first.reworded(first.lower), *others]
             clause = replace(clause, subject=[Word("I", "i")], helpers=helpers, verb=verb)
+        if setting and clause.subject and clause.subject[0].lower in ("the", "we", "our"):
+            first, *others = clause.subject
+            clause = replace(clause, subject=[first.reworded(first.lower), *others])
         clause = self._voice.reword(replace(clause, fronted=[*setting, *clause.fronted]))
         self.causes.extend(self._causes_within(clause, quote))
         items = _one_by_one(clause)

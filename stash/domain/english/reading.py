@@ -30,7 +30,7 @@ STATES = "states"
 
 def read_episode(text: str, speaker: str | None, occurred_at: datetime) -> Reading:
     """What the text says is so. Plans, questions and chatter give nothing."""
-    reader = Reader(speaker, occurred_at)
+    reader = Reader(speaker, occurred_at, chatter.is_conversation(text))
     for sentence in sentences(text):
         if len(reader.statements) >= MOST_STATEMENTS:
             break

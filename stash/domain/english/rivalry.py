@@ -6,7 +6,16 @@ from stash.domain.english import meanings
 from stash.domain.english.agreement import same_property
 from stash.domain.english.frames import Frame, concept_of
 from stash.domain.english.meanings import Values
-from stash.domain.english.values import TIMES, Part
+from stash.domain.english.values import (
+    TIMES,
+    Part,
+    alike,
+    comparable,
+    listed,
+    of_a_kind,
+    opposite,
+    unlike,
+)
 
 # Nothing is two of these at once.
 _EXCLUSIVE_KINDS = frozenset({"colour", "faith", "floor", "street", "license"})
@@ -95,11 +104,6 @@ def _opposite_verbs(old: Frame, new: Frame) -> bool:
     return comparable and old.value == new.value and meanings.are_opposites(old.verb, new.verb)
 
 
-def _opposite(was: Part, now: Part) -> bool:
-    mine, theirs = was.words - now.words, now.words - was.words
-    return len(mine) == len(theirs) == 1 and meanings.are_opposites(*mine, *theirs)
-
-
 def _same_measure(old: Frame, new: Frame, was: Part, now: Part) -> bool:
     """Whether both are numbers or times that measure the same thing."""
     if not (was.measured and now.measured):
@@ -113,33 +117,6 @@ def _same_measure(old: Frame, new: Frame, was: Part, now: Part) -> bool:
     return was.nouns <= new.known or now.nouns <= old.known
 
 
-def _comparable(was: Part, now: Part) -> bool:
-    """Both are times, or both are numbers."""
-    return was.measured and now.measured and bool(was.kinds & TIMES) == bool(now.kinds & TIMES)
-
-
-def _listed(part: Part) -> frozenset[str]:
-    return frozenset(kind for kind in part.kinds if kind[0] != "#" and kind not in TIMES)
-
-
-def _of_a_kind(was: Part, now: Part) -> bool:
-    shared_head = was.head == now.head and not (was.measured or now.measured)
-    return bool(_listed(was) & _listed(now)) or shared_head
-
-
-def _alike(was: Part, now: Part) -> bool:
-    """Whether nothing says that they are different kinds of thing."""
-    if _of_a_kind(was, now):
-        return True
-    return not (was.kinds or now.kinds or was.describes or now.describes) and was.named == now.named
-
-
-def _unlike(was: Part, now: Part) -> bool:
-    if was.describes or now.describes or was.measured != now.measured:
-        return True
-    return bool(was.kinds and now.kinds and not was.kinds & now.kinds)
-
-
 def _of_events(old: Frame, new: Frame, was: Part, now: Part) -> Rivalry:
     """Something that happens only once cannot have happened at two times or in two places."""
     if not (old.event and new.event and old.verb == new.verb and old.verb in meanings.ONCE):
@@ -147,7 +124,7 @@ def _of_events(old: Frame, new: Frame, was: Part, now: Part) -> Rivalry:
     if was.kinds & now.kinds & TIMES and was.preposition:
         return Rivalry.CERTAIN
     placed = was.preposition == now.preposition == "in" or old.concept == new.concept == "author"
-    return Rivalry.CERTAIN if placed and old.passive and _alike(was, now) else Rivalry.NONE
+    return Rivalry.CERTAIN if placed and old.passive and alike(was, now) else Rivalry.NONE
 
 
 def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str) -> Rivalry:
@@ -158,28 +135,27 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
                 return Rivalry.NONE
             return Rivalry.LIKELY if "weekday" in was.kinds else Rivalry.CERTAIN
         return Rivalry.CERTAIN
-    if _opposite(was, now):
+    if opposite(was, now):
         return Rivalry.CERTAIN if values is not Values.MANY else Rivalry.POSSIBLE
     if values is Values.MANY:
         return Rivalry.POSSIBLE if concept == "have" and was.head == now.head else Rivalry.NONE
-    if _unlike(was, now):
-        both = (_comparable(was, now) and (values or TIMES & was.kinds)) or (
-            concept == "place" and not was.measured
-        )
-        return Rivalry.POSSIBLE if both else Rivalry.NONE
+    if unlike(was, now):
+        recounted = comparable(was, now) and (values or TIMES & was.kinds)
+        rehoused = concept == "place" and not was.measured
+        return Rivalry.POSSIBLE if recounted or rehoused else Rivalry.NONE
     if values is Values.ONE:
-        if _alike(was, now) or (concept == "job" and was.indefinite == now.indefinite):
+        if alike(was, now) or (concept == "job" and was.indefinite == now.indefinite):
             return Rivalry.CERTAIN
         if was.named and now.named and concept != "place":
             return Rivalry.LIKELY
         return Rivalry.POSSIBLE if was.indefinite or now.indefinite or now.named else Rivalry.NONE
-    if values is Values.SLOT:
+    if values is Values.SLOT and (alike(was, now) or now.named or not old.open):
         return _of_slot(old, new, was, now, concept)
-    if old.open or new.open:
+    if (old.open or new.open) and not values:
         return _of_copula(old if old.open else new, was, now)
-    if not was.preposition and not _listed(was) & _listed(now):
+    if not was.preposition and not listed(was) & listed(now):
         return Rivalry.POSSIBLE if was.named and now.named else Rivalry.NONE
-    if _listed(was) & _listed(now) and was.preposition:
+    if listed(was) & listed(now) and was.preposition:
         return Rivalry.LIKELY
     # How a thing is made or set up, as in "is hashed with", is usually one way.
     arranged = was.preposition and (old.passive or (was.named and not old.personal))
@@ -188,9 +164,10 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
 
 def _of_slot(old: Frame, new: Frame, was: Part, now: Part, concept: str) -> Rivalry:
     purpose = any(part in new.parts for part in old.parts[1:])
-    if purpose or _of_a_kind(was, now):
+    if purpose or of_a_kind(was, now):
         return Rivalry.CERTAIN if concept == "prefer" or purpose else Rivalry.LIKELY
-    if concept in ("use", "prefer", "require") or (not was.preposition and concept != "drive"):
+    vague = concept in ("use", "prefer", "require") or (old.personal and old.verb == "go")
+    if vague or (not was.preposition and concept != "drive"):
         return Rivalry.POSSIBLE if was.named and now.named else Rivalry.NONE
     return Rivalry.CERTAIN if concept == "store" and old.passive else Rivalry.LIKELY
 
@@ -203,28 +180,26 @@ def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
     if selected or head in meanings.ATTRIBUTES:
         if was.indefinite != now.indefinite:
             return Rivalry.POSSIBLE
-        if _alike(was, now):
+        if alike(was, now):
             return Rivalry.CERTAIN
         return Rivalry.LIKELY if (was.named and now.named) or selected else Rivalry.POSSIBLE
-    if _listed(was) & _listed(now) & _EXCLUSIVE_KINDS:
+    if listed(was) & listed(now) & _EXCLUSIVE_KINDS:
         return Rivalry.CERTAIN
     if was.indefinite or now.indefinite:
         if was.head == now.head and "profession" in was.kinds:
             return Rivalry.LIKELY
-        return Rivalry.POSSIBLE if _of_a_kind(was, now) else Rivalry.NONE
+        return Rivalry.POSSIBLE if of_a_kind(was, now) else Rivalry.NONE
     if was.preposition in _WHERE:
-        if (was.named and now.named and _alike(was, now)) or was.words & now.words:
+        if (was.named and now.named and alike(was, now)) or was.words & now.words:
             return Rivalry.CERTAIN
         return Rivalry.POSSIBLE
     if was.named and now.named and not was.preposition:
-        return (
-            Rivalry.POSSIBLE
-            if (frame.personal and _listed(was) != {"tongue"}) or "tongue" in was.kinds ^ now.kinds
-            else Rivalry.CERTAIN
-        )
-    if len(was.words) == 1 and "-" in was.head and was.head.split("-")[0] == now.head.split("-")[0]:
-        return Rivalry.DOUBTFUL
-    return Rivalry.POSSIBLE if _of_a_kind(was, now) else Rivalry.NONE
+        # A person can be Nigerian and Catholic; a mother can be Rosa and French.
+        several = frame.personal and listed(was) != {"tongue"}
+        return Rivalry.POSSIBLE if several or "tongue" in was.kinds ^ now.kinds else Rivalry.CERTAIN
+    if "-" in was.head and was.head.split("-")[0] == now.head.split("-")[0]:
+        return Rivalry.DOUBTFUL  # "write-through", "write-back"
+    return Rivalry.POSSIBLE if of_a_kind(was, now) else Rivalry.NONE
 
 
 def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
@@ -234,17 +209,18 @@ def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
     concept = _concept(other, theirs)
     if one.changes:
         return _of_change(one, other, mine, theirs, concept)
-    if concept in meanings.HINTS.get(one.verb, ()) and theirs.named and not _unlike(mine, theirs):
+    if concept in meanings.HINTS.get(one.verb, ()) and theirs.named and not unlike(mine, theirs):
         return Rivalry.POSSIBLE
     if {one.concept, concept} == {"place", ""} and not other.verb and theirs.preposition in _WHERE:
-        return Rivalry.POSSIBLE if _alike(mine, theirs) else Rivalry.NONE
-    if {one.concept, concept} == {"job", ""} and not other.verb and _of_a_kind(mine, theirs):
+        return Rivalry.POSSIBLE if alike(mine, theirs) else Rivalry.NONE
+    if {one.concept, concept} == {"job", ""} and not other.verb and of_a_kind(mine, theirs):
         return Rivalry.LIKELY
-    if meanings.TECHNICAL.issuperset([one.concept, concept]) and _listed(mine) & _listed(theirs):
+    if meanings.TECHNICAL.issuperset([one.concept, concept]) and listed(mine) & listed(theirs):
         return Rivalry.LIKELY
-    if _same_measure(one, other, mine, theirs) and not one.verb and (other.values is Values.ONE):
-        return Rivalry.LIKELY
-    return Rivalry.NONE
+    # "The plan is $10" and "the plan costs $12"; "Hugo is 40" and "Hugo turned 41".
+    measured = _same_measure(one, other, mine, theirs) and other.values is Values.ONE
+    same_unit = concept == "age" or bool(mine.kinds & theirs.kinds - {"#number"})
+    return Rivalry.LIKELY if measured and same_unit and not one.verb else Rivalry.NONE
 
 
 def _of_change(change: Frame, other: Frame, new: Part, old: Part, concept: str) -> Rivalry:
@@ -254,42 +230,48 @@ def _of_change(change: Frame, other: Frame, new: Part, old: Part, concept: str) 
     if _same_measure(change, other, new, old):
         several = values is Values.MANY and "#label" in old.kinds
         return Rivalry.NONE if several else Rivalry.CERTAIN
-    if _opposite(old, new) and concept not in ("like", "know"):
+    if opposite(old, new) and concept not in ("like", "know"):
         return Rivalry.CERTAIN
     if values is Values.MANY:
-        rivals = concept in meanings.HELD and _of_a_kind(old, new)
+        rivals = concept in meanings.HELD and of_a_kind(old, new)
         return Rivalry.POSSIBLE if rivals else Rivalry.NONE
-    reach = meanings.REACH.get(change.verb, frozenset())
-    if not other.verb and not concept:
+    if not (other.verb or concept):
+        if change.subject[-1] in meanings.ATTRIBUTES and not (
+            old.kinds or old.describes or new.measured or old.preposition
+        ):
+            return Rivalry.CERTAIN
         concept = "place" if old.preposition in _WHERE else "job" if old.indefinite else ""
         if concept == "job" and "profession" not in old.kinds:
             return Rivalry.NONE
-    if (
-        not (other.verb or concept or old.kinds or old.describes or new.measured)
-        and change.subject[-1] in meanings.ATTRIBUTES
-    ):
-        return Rivalry.CERTAIN
-    if change.concept == "place" == concept and _alike(old, new):
-        return Rivalry.CERTAIN
-    if _unlike(old, new):
+    reach = meanings.REACH.get(change.verb, frozenset()) | {change.concept} - {""}
+    if unlike(old, new):
         near = concept == "place" and concept in reach and (old.kinds | new.kinds) <= _PLACES
-        return Rivalry.POSSIBLE if near or _comparable(old, new) else Rivalry.NONE
-    if _of_a_kind(old, new):
-        known = other.open or values or old.preposition or _listed(old) & _listed(new)
+        return Rivalry.POSSIBLE if near or comparable(old, new) else Rivalry.NONE
+    if of_a_kind(old, new):
+        known = other.open or values or old.preposition or listed(old) & listed(new)
         return Rivalry.CERTAIN if known else Rivalry.POSSIBLE
     if concept in reach or (other.changes and other.verb == change.verb and reach):
-        if concept == "job" and "profession" not in new.kinds:
-            return Rivalry.POSSIBLE
-        if concept in ("job", "name") or _alike(old, new):
-            return Rivalry.CERTAIN if concept != "place" or new.named else Rivalry.POSSIBLE
-        elsewhere = concept == "place" and not (new.named and new.kinds <= _PLACES)
-        return Rivalry.NONE if elsewhere else Rivalry.POSSIBLE
-    if (other.open and not old.preposition and not old.indefinite) or other.changes:
-        attribute = change.subject[-1] in meanings.ATTRIBUTES or change.concept
-        return (
-            Rivalry.CERTAIN
-            if attribute or (old.named and new.named and not other.changes)
-            else Rivalry.POSSIBLE
-        )
+        return _within_reach(new, old, concept)
+    return _beyond_reach(change, other, new, old, concept)
+
+
+def _within_reach(new: Part, old: Part, concept: str) -> Rivalry:
+    """The verb is one that changes this property: "moved to" against "lives in"."""
+    if concept == "job":
+        return Rivalry.CERTAIN if "profession" in new.kinds else Rivalry.POSSIBLE
+    if concept == "place" and not (new.named and new.kinds <= _PLACES):
+        return Rivalry.POSSIBLE if alike(old, new) else Rivalry.NONE
+    return Rivalry.CERTAIN if concept == "name" or alike(old, new) else Rivalry.POSSIBLE
+
+
+def _beyond_reach(change: Frame, other: Frame, new: Part, old: Part, concept: str) -> Rivalry:
+    """The verb does not say what changed: "switched to", "was changed to"."""
+    if other.changes or (other.open and not (old.preposition or old.indefinite)):
+        named = old.named and new.named
+        if change.concept or change.subject[-1] in meanings.ATTRIBUTES:
+            return Rivalry.CERTAIN
+        if change.personal:
+            return Rivalry.POSSIBLE if named else Rivalry.NONE
+        return Rivalry.CERTAIN if named and not other.changes else Rivalry.POSSIBLE
     hinted = concept in meanings.HINTS.get(change.verb, ()) or (not concept and old.preposition)
     return Rivalry.POSSIBLE if hinted and old.named == new.named else Rivalry.NONE

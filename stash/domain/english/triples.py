@@ -82,7 +82,7 @@ def _plain(clause: Clause, subject: Words, rest: Words) -> Triple:
         return _copula(verb, subject, rest, event)
     if clause.passive and not rest and not event:
         return Triple(subject, "is", [verb])
-    name = lexicon.third_person(verb.lower) if verb.form == Form.PLAIN else verb.lower
+    name = lexicon.third_person(verb.lower) if Form.PLAIN in verb.form and not event else verb.lower
     if clause.passive or clause.progressive:
         name = ("was_" if event else "is_") + verb.lower
     elif clause.finite.lower in ("can", "must"):

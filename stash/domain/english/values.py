@@ -55,6 +55,38 @@ class Part:
         return any(kind in TIMES or kind[0] == "#" for kind in self.kinds)
 
 
+def opposite(was: Part, now: Part) -> bool:
+    mine, theirs = was.words - now.words, now.words - was.words
+    return len(mine) == len(theirs) == 1 and meanings.are_opposites(*mine, *theirs)
+
+
+def comparable(was: Part, now: Part) -> bool:
+    """Both are times, or both are numbers."""
+    return was.measured and now.measured and bool(was.kinds & TIMES) == bool(now.kinds & TIMES)
+
+
+def listed(part: Part) -> frozenset[str]:
+    return frozenset(kind for kind in part.kinds if kind[0] != "#" and kind not in TIMES)
+
+
+def of_a_kind(was: Part, now: Part) -> bool:
+    shared_head = was.head == now.head and not (was.measured or now.measured)
+    return bool(listed(was) & listed(now)) or shared_head
+
+
+def alike(was: Part, now: Part) -> bool:
+    """Whether nothing says that they are different kinds of thing."""
+    if of_a_kind(was, now):
+        return True
+    return not (was.kinds or now.kinds or was.describes or now.describes) and was.named == now.named
+
+
+def unlike(was: Part, now: Part) -> bool:
+    if was.describes or now.describes or was.measured != now.measured:
+        return True
+    return bool(was.kinds and now.kinds and not was.kinds & now.kinds)
+
+
 def read_value(text: str, preposition: str = "") -> list[Part]:
     parts: list[Part] = []
     for joint, words in _phrases(split_words(text), preposition):
@@ -94,7 +126,7 @@ def _part(preposition: str, phrase: list[Word], first: bool) -> Part | None:
     named = any(word.is_name or word.text == "A" for word in kept)
     occasion = not meanings.OCCASIONS.isdisjoint(words) and preposition in ("on", "in", "at")
     purpose = preposition == "for" and "#duration" not in kinds
-    adjective = words[-1] in meanings.DESCRIPTIONS or kept[-1].lower.endswith(_ADJECTIVE_ENDINGS)
+    adjective = words[-1] in meanings.DESCRIPTIONS or plain[-1].endswith(_ADJECTIVE_ENDINGS)
     if plain[-2:] == ["years", "old"]:
         words = words[:-2] or words
     return Part(

@@ -1,0 +1,135 @@
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.statement_pairs import PAIRS, read_pairs
+from stash.domain.english.comparison import relate
+from stash.domain.english.reading import read_assertion, read_episode
+from stash.domain.english.topics import topics
+from stash.domain.statements import Relation, Statement
+from tests.english.texts import predicates, sentences, word_salad
+
+NOW = datetime(2025, 6, 10, tzinfo=UTC)
+SAME, REPLACES, CONFLICTS, COEXISTS = Relation
+quick = settings(derandomize=True, deadline=None, max_examples=400)
+
+
+def said(text):
+    return read_assertion(text, NOW)
+
+
+def proposed(entity, name, value, **fields):
+    return Statement(f"{entity} {name} {value}", entity, name, value, **fields)
+
+
+def found(older, newer):
+    """The relation as consolidation finds it, through the index."""
+    return relate(older, newer) if {*topics(older)} & {*topics(newer)} else COEXISTS
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "expected"),
+    [
+        ("Tessaly owns billing", "The billing owner is Tessaly", SAME),
+        ("The Vantry quota is 40 GB", "The Vantry quota is 400 GB", CONFLICTS),
+        ("Vantry allows guest logins", "Vantry does not allow guest logins", CONFLICTS),
+        ("Corwyn speaks Welsh", "Corwyn speaks Tamil", COEXISTS),
+        ("Corwyn speaks Welsh", "Corwyn moved to Dunmere", COEXISTS),
+        ("Corwyn lives in Ashby", "Corwyn moved to Dunmere", REPLACES),
+        ("Corwyn moved to Dunmere", "Corwyn moved back to Ashby", REPLACES),
+        ("Corwyn moved to Dunmere", "Corwyn lives in Ashby", CONFLICTS),
+        ("Corwyn lives in Ashby", "Corwyn did not move to Eskdale", COEXISTS),
+        ("Corwyn lives in Ashby", "Corwyn might move to Eskdale", COEXISTS),
+        (
+            "The Orrin database runs on kestrel",
+            "We migrated the Orrin database to merlin",
+            REPLACES,
+        ),
+        ("node-17 is in rack A", "node-18 is in rack B", COEXISTS),
+        ("node-17 is in rack A", "node-17 is in rack B", CONFLICTS),
+        ("Andrea lives in Graz", "Andreas now lives in Linz", COEXISTS),
+        ("Ana depends on Bo", "Bo depends on Ana", COEXISTS),
+        ("Ana flew from Oslo to Rome", "Ana flew from Rome to Oslo", COEXISTS),
+        ("Ana ran 5 km yesterday", "Ana ran 5 km last Friday", COEXISTS),
+        ("Ana eats fish and meat", "Ana no longer eats meat", CONFLICTS),
+    ],
+)
+def test_what_a_newer_statement_means(older, newer, expected):
+    assert found(said(older), said(newer)) is expected
+
+
+@pytest.mark.parametrize("name", ["lives_in", "residence", "city", "livesIn", "home city"])
+def test_properties_match_however_they_are_named(name):
+    stored = proposed("Corwyn", name, "Ashby")
+    assert found(stored, said("Corwyn lives in Ashby")) is SAME
+    assert found(stored, said("Corwyn moved to Dunmere")) is REPLACES
+    assert found(stored, proposed("corwyn", "location", "Dunmere")) is CONFLICTS
+
+
+def test_a_noun_matches_the_same_word_in_a_sentence():
+    stored = said("Larkspur uses port 7311")
+    assert found(stored, proposed("Larkspur", "port", "7311")) is SAME
+    assert found(stored, proposed("Larkspur", "port", "7400", changed=True)) is REPLACES
+
+
+@pytest.mark.parametrize(("exclusive", "expected"), [(True, CONFLICTS), (False, COEXISTS)])
+@pytest.mark.parametrize("name", ["mascot", "likes", "wohnt in"])
+def test_a_proposal_may_say_how_many_values_there_are(name, exclusive, expected):
+    pair = (proposed("Orrin", name, value, exclusive=exclusive) for value in ("otter", "heron"))
+    assert found(*pair) is expected
+
+
+def test_the_labelled_pairs_retire_no_true_fact_and_catch_most_clashes():
+    caught = {relation: [] for relation in Relation}
+    for path in PAIRS.glob("*.tsv"):
+        for pair in read_pairs(path):
+            olds, news = (read_episode(pair[k], None, NOW).statements for k in ("older", "newer"))
+            relations = {found(old, new) for old in olds for new in news}
+            if pair["relation"] == COEXISTS:
+                assert not relations & {REPLACES, SAME}, pair
+            caught[pair["relation"]].append(bool(relations & {REPLACES, CONFLICTS}))
+    share = {relation: sum(flags) / len(flags) for relation, flags in caught.items()}
+    assert share[REPLACES] >= 0.8
+    assert share[CONFLICTS] >= 0.7
+    assert max(share[COEXISTS], share[SAME]) <= 0.15
+
+
+def test_one_speakers_many_likes_nominate_nothing_but_themselves():
+    assert not {*topics(said("Ana likes jazz"))} & {*topics(said("Ana likes hiking"))}
+
+
+@quick
+@given(predicates, predicates)
+def test_the_index_misses_nothing(one, other):
+    older, newer = said(f"Corwyn {one}"), said(f"Corwyn {other}")
+    assert found(older, newer) is relate(older, newer)
+
+
+@quick
+@given(predicates, predicates)
+def test_entities_that_differ_by_a_digit_never_meet(one, other):
+    assert relate(said(f"node-17 {one}"), said(f"node-18 {other}")) is COEXISTS
+
+
+@quick
+@given(st.one_of(sentences, word_salad), st.one_of(sentences, word_salad))
+def test_only_a_definite_change_replaces(one, other):
+    older, newer = said(one), said(other)
+    assert found(older, older) is SAME
+    assert relate(older, replace(newer, changed=False)) is not REPLACES
+    assert relate(older, replace(newer, tentative=True)) is COEXISTS
+
+
+fields = st.one_of(st.text(max_size=12), word_salad, st.sampled_from(["Ana", "is", "moved_to"]))
+
+
+@quick
+@given(fields, fields, fields, fields, fields, st.booleans(), st.booleans())
+def test_any_proposal_can_be_compared(entity, name, value, other_name, other, negated, changed):
+    older = proposed(entity, name, value)
+    newer = proposed(entity, other_name, other, negated=negated, changed=changed, former=value)
+    assert found(older, older) is SAME
+    assert changed or relate(older, newer) is not REPLACES
