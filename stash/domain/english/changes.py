@@ -27,7 +27,7 @@ def read_change(clause: Clause, subject: Words, rest: Words) -> Triple | None:
         attribute, value = cut(rest[2:], _NAMING)
         if attribute and value and attribute[-1].lower in lexicon.ATTRIBUTES:
             return Triple(subject, "_".join(lowered(attribute)), value, True)
-    if verb.lower in ("is", "are") and lowered(rest[:2]) == ["out", "of"]:
+    if verb.lower in ("is", "are") and lowered(rest[:2]) in (["out", "of"], ["back", "from"]):
         return Triple(subject, "left", rest[2:], True, rest[2:])
     if (not (clause.past or clause.perfect) or clause.progressive) and not (
         clause.passive and verb.verb == "replace"
@@ -91,7 +91,16 @@ def _life_event(verb: Word, subject: Words, rest: Words) -> Triple | None:
 def _new_value(clause: Clause, subject: Words, rest: Words, length: int) -> Triple | None:
     verb = clause.verb
     marks = ["to", "into"]
-    if verb.verb in ("rewrite", "rebuild", "reschedule", "postpone", "delay", "rename", "rebrand"):
+    if verb.verb in (
+        "rewrite",
+        "reimplement",
+        "rebuild",
+        "reschedule",
+        "postpone",
+        "delay",
+        "rename",
+        "rebrand",
+    ):
         marks += ["in", "with", "for", "until", "as"]
     at = next((at for mark in marks if (at := index_of(rest, mark)) is not None), None)
     if at is None:
@@ -127,7 +136,9 @@ def _replacement(clause: Clause, subject: Words, rest: Words) -> Triple | None:
         role, former = cut(rest[1:], Phrases("from"))
         former, late_role = cut(former, Phrases("as"))
         role = late_role or [word for word in role if word.lower != "as"]
-        return Triple(role, "changed_to", subject, True, former) if role else None
+        if not (role or former):
+            return None
+        return Triple(role or [Word("we", "we")], "changed_to", subject, True, former)
     former, new = cut(
         rest, Phrases("with by for" if clause.verb.verb in ("swap", "trade") else "with by")
     )
@@ -154,7 +165,10 @@ def _ending(verb: Word, subject: Words, rest: Words, length: int) -> Triple:
     if (
         new
         and old
-        and ((new[0].is_name and old[-1].is_name) or "in" in lowered(ended)[len(old) :][:1])
+        and (
+            all(any(word.is_name for word in side) for side in (old, new))
+            or "in" in lowered(ended)[len(old) :][:1]
+        )
     ):
         return Triple(subject, "switched_to", new, True, old)
     old, source = cut(ended, Phrases("from"))

@@ -16,7 +16,9 @@ _VAGUE, _PRAISE, _TALKING, _WORKING, _WORK = (
 _LISTENER = entries("you your yours yourself yourselves u ya y'all")
 _GUSHING = entries("so such really super truly totally absolutely")
 _POINTING = entries("it them this that these those there here him one")
-_UNRESOLVED = _POINTING - {"one"} | entries("they he she something anything either")
+_UNRESOLVED = _POINTING - {"one"} | entries(
+    "they he she his her their something anything either somewhere"
+)
 _MUSING = entries(_LISTS["musing"])
 _COMPLETE = entries(lexicon.VERBS["complete"])
 _CHANGES = Phrases(GRAMMAR["changes"])
@@ -96,8 +98,10 @@ def is_worth_noting(clause: Clause) -> bool:
     if subject == ["we"] or not subject:
         return (clause.past or clause.perfect) and (specific or dated)
     if _FIRST_PERSON.isdisjoint(subject):
+        if _praises(clause.rest) or "me" in rest or clause.subject[0].form == Form.GERUND:
+            return False
         return specific or any(map(_is_specific, clause.subject[1:])) or _is_change(clause)
-    if specific:
+    if specific and not _praises(clause.rest[:3]):
         return True
     if _praises(clause.rest) or clause.verb.verb in _MUSING or clause.finite.lower == "can":
         return _is_change(clause) or (

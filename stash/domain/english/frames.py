@@ -165,6 +165,8 @@ def _verbal(subject: list[str], words: list[str], value: str, changed: bool) -> 
     elif words[-2:] == ["been", "to"]:
         own = ["visit"]
     preposition = own[-1] if own and own[-1] in PREPOSITIONS - {"like"} else ""
+    if stems(own[:1]) == "take" and value.startswith("place "):
+        return _copular(subject, value.removeprefix("place "), "")
     if own == ["from"]:
         own = ["comes", "from"]
     if own == ["set", "to"] and not changed:

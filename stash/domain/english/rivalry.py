@@ -158,7 +158,7 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
     if listed(was) & listed(now) and was.preposition:
         return Rivalry.LIKELY
     # How a thing is made or set up, as in "is hashed with", is usually one way.
-    arranged = was.preposition and (old.passive or (was.named and not old.personal))
+    arranged = was.preposition and not old.personal and (old.passive or was.named)
     return Rivalry.DOUBTFUL if arranged else Rivalry.POSSIBLE
 
 
@@ -180,15 +180,17 @@ def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
     if selected or head in meanings.ATTRIBUTES:
         if was.indefinite != now.indefinite:
             return Rivalry.POSSIBLE
-        if alike(was, now):
+        named = was.named and now.named
+        if alike(was, now) or (named and "tongue" not in was.kinds | now.kinds):
             return Rivalry.CERTAIN
-        return Rivalry.LIKELY if (was.named and now.named) or selected else Rivalry.POSSIBLE
+        return Rivalry.LIKELY if named or selected else Rivalry.POSSIBLE
     if listed(was) & listed(now) & _EXCLUSIVE_KINDS:
         return Rivalry.CERTAIN
     if was.indefinite or now.indefinite:
         if was.head == now.head and "profession" in was.kinds:
             return Rivalry.LIKELY
-        return Rivalry.POSSIBLE if of_a_kind(was, now) else Rivalry.NONE
+        career = "profession" in was.kinds and now.indefinite
+        return Rivalry.POSSIBLE if career or of_a_kind(was, now) else Rivalry.NONE
     if was.preposition in _WHERE:
         if (was.named and now.named and alike(was, now)) or was.words & now.words:
             return Rivalry.CERTAIN
@@ -215,7 +217,11 @@ def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
         return Rivalry.POSSIBLE if alike(mine, theirs) else Rivalry.NONE
     if {one.concept, concept} == {"job", ""} and not other.verb and of_a_kind(mine, theirs):
         return Rivalry.LIKELY
-    if meanings.TECHNICAL.issuperset([one.concept, concept]) and listed(mine) & listed(theirs):
+    if (
+        concept in meanings.TECHNICAL
+        and (one.concept in meanings.TECHNICAL or not one.verb)
+        and listed(mine) & listed(theirs)
+    ):
         return Rivalry.LIKELY
     # "The plan is $10" and "the plan costs $12"; "Hugo is 40" and "Hugo turned 41".
     measured = _same_measure(one, other, mine, theirs) and other.values is Values.ONE
@@ -273,5 +279,7 @@ def _beyond_reach(change: Frame, other: Frame, new: Part, old: Part, concept: st
         if change.personal:
             return Rivalry.POSSIBLE if named else Rivalry.NONE
         return Rivalry.CERTAIN if named and not other.changes else Rivalry.POSSIBLE
-    hinted = concept in meanings.HINTS.get(change.verb, ()) or (not concept and old.preposition)
+    # A person has many settled properties; a thing that changed has few to choose from.
+    settled = concept in meanings.HINTS.get(change.verb, ()) or not change.personal
+    hinted = settled or (not concept and old.preposition)
     return Rivalry.POSSIBLE if hinted and old.named == new.named else Rivalry.NONE

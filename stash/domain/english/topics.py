@@ -62,8 +62,9 @@ def _properties(frame: Frame, exclusive: bool) -> Iterator[str]:
                 yield meanings.sense(kind)
     if frame.values is not Values.MANY or exclusive or not frame.parts:
         yield frame.concept or frame.verb
-    if frame.open:
+    if frame.open or not (frame.personal or frame.values is Values.MANY):
         yield ""
+    if frame.open:
         yield from frame.subject[1:][-1:]
     if not frame.verb and frame.parts and frame.parts[0].preposition in ("in", "at", "on"):
         yield "place"

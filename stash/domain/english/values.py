@@ -144,12 +144,16 @@ def _part(preposition: str, phrase: list[Word], first: bool) -> Part | None:
 
 
 def _senses(word: str) -> list[str]:
+    if word == "once":
+        return []
     if word in _FREQUENCIES:
         return [sense(_FREQUENCIES[word])]
     if ordinal := _ORDINAL.fullmatch(word):
         return [ordinal[1]]
     found = sense(word)
-    if amount := _AMOUNT.fullmatch(found):
+    if (amount := _AMOUNT.fullmatch(found)) and (
+        len(amount[2]) < 4 or sense(amount[2]) in meanings.UNITS
+    ):
         return [amount[1], sense(amount[2])]
     return [_ORDINALS.get(word, found)]
 

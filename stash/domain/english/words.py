@@ -32,7 +32,9 @@ _ABBREVIATIONS = entries(GRAMMAR["abbreviations"]) - {"no"}
 _STOP_WORDS = lexicon.FUNCTION_WORDS | entries(GRAMMAR["fillers"])
 _UNSURE = Phrases(GRAMMAR["hedges"], GRAMMAR["plans"])
 _CHANGES = Phrases(
-    GRAMMAR["changes"], GRAMMAR["correcting_labels"], "new used_to actually down_to back_to out_of"
+    GRAMMAR["changes"],
+    GRAMMAR["correcting_labels"],
+    "new used_to actually down_to back_to back_from out_of",
 )
 _CHANGE_VERBS = {
     entry.split("_")[0]
@@ -74,8 +76,10 @@ class Word:
     @property
     def is_name(self) -> bool:
         """Capitalised, or spelt as only identifiers are."""
-        if self.lower in lexicon.FUNCTION_WORDS or self.is_mark or self.text[0].isdigit():
+        if self.lower in lexicon.FUNCTION_WORDS or self.is_mark:
             return False
+        if self.text[0].isdigit():
+            return len(self.text) > 4 and self.text.istitle()  # "1Password"
         return self.text != self.lower or not self.text.replace("-", "").isalpha()
 
     def reworded(self, text: str) -> "Word":
@@ -160,7 +164,8 @@ def _sentences_of(line: str) -> Iterator[str]:
     start = markup.end() if markup else 0
     for end in _SENTENCE_END.finditer(line, start):
         last = line[max(start, end.start() - 8) : end.start()].rpartition(" ")[2].lstrip("(")
-        if end[0] == "." and last.lower() in _ABBREVIATIONS:
+        initials = len(last) == 3 and last[1] == "." and last.isupper()
+        if end[0] == "." and (initials or last.lower() in _ABBREVIATIONS):
             continue
         yield line[start : end.end()].strip()
         start = end.end()
