@@ -28,24 +28,29 @@ WHERE s.namespace_id = :namespace_id AND s.source_id = ANY (:episode_ids)
   );
 
 -- name: load
--- Plain repeats before `since` cannot affect the timeline after it, so only the first is read.
-SELECT found.*
+-- Of what was said before `since`, only the first word and the last change bear on what follows.
+SELECT DISTINCT ON (fact_id, episode_id, position) found.*
 FROM unnest(:ids::bigint[], :since::timestamptz[]) AS fact (id, since)
+CROSS JOIN (VALUES (false), (true)) AS kind (changed)
 CROSS JOIN LATERAL (
     SELECT * FROM stash.counted_evidence
-    WHERE namespace_id = :namespace_id AND fact_id = fact.id AND changed
-    UNION ALL
-    SELECT * FROM stash.counted_evidence
-    WHERE namespace_id = :namespace_id AND fact_id = fact.id AND NOT changed AND at >= fact.since
+    WHERE namespace_id = :namespace_id AND fact_id = fact.id AND changed = kind.changed
+      AND at >= fact.since
     UNION ALL (
         SELECT * FROM stash.counted_evidence
-        WHERE namespace_id = :namespace_id AND fact_id = fact.id AND NOT changed AND at < fact.since
+        WHERE namespace_id = :namespace_id AND fact_id = fact.id AND changed = kind.changed
+          AND at < fact.since
         ORDER BY at, episode_id, position LIMIT 1
+    ) UNION ALL (
+        SELECT * FROM stash.counted_evidence
+        WHERE namespace_id = :namespace_id AND fact_id = fact.id AND changed AND kind.changed
+          AND at < fact.since
+        ORDER BY at DESC, episode_id DESC, position DESC LIMIT 1
     )
 ) found;
 
 -- name: support_before
--- What `load` leaves out, summed up: the best occasions, each with the latest times of them all.
+-- What was said before `since`, summed up: the best occasions, each with the latest times of them all.
 SELECT fact.id AS fact_id, best.*
 FROM unnest(:ids::bigint[], :since::timestamptz[]) AS fact (id, since)
 CROSS JOIN LATERAL (
@@ -53,7 +58,7 @@ CROSS JOIN LATERAL (
            max(max(stored_at)) OVER () AS stored_at,
            nullif(max(max(coalesce(expires_at, 'infinity'))) OVER (), 'infinity') AS expires_at
     FROM stash.counted_evidence
-    WHERE namespace_id = :namespace_id AND fact_id = fact.id AND NOT changed AND at < fact.since
+    WHERE namespace_id = :namespace_id AND fact_id = fact.id AND at < fact.since
     GROUP BY session, CASE WHEN session IS NULL THEN date_trunc('day', occurred_at, 'UTC') END
     ORDER BY max(weight) DESC LIMIT :limit
 ) best;

@@ -30,7 +30,7 @@ CROSS JOIN LATERAL (
     ) UNION ALL (
         SELECT at, statement FROM stash.evidence
         WHERE namespace_id = :namespace_id AND fact_id = fact.fact_id AND changed
-        ORDER BY at DESC LIMIT :limit
+        ORDER BY at DESC LIMIT 3
     )
 ) telling;
 

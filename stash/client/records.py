@@ -188,6 +188,7 @@ class Explanation(TypedDict):
     id: int
     type: str
     namespace: str
+    namespace_id: int
     content: str
     length: int
     next_offset: int | None

@@ -22,7 +22,7 @@ async def correct_fact(
     one = await assertions.record(change, runtime, draft)
     [new_id] = await assertions.found(change, runtime, [one], embedded)
     ruling_id, settled = await rulings.rule(
-        change, runtime, old_id, new_id, Resolution.NEW, Method.CORRECTION, embedded
+        change, runtime, old_id, new_id, Resolution.NEW, Method.CORRECTION
     )
     await change.cite([(ruling_id, Source(one.episode_id))])
     return settled.now(new_id), one.episode_id

@@ -22,7 +22,7 @@ class Neighbourhood:
     facts: dict[int, Standing]
     pairs: list[Pair]
     evidence: list[Evidence]
-    # For each fact, the time before which plain repeats were left unread.
+    # For each fact, the time before which repeats were left unread.
     read_since: dict[int, datetime]
     # The facts that a person has ruled on.
     ruled: set[int]

@@ -15,7 +15,7 @@ from stash.knowledge.claims import NewClaim
 from stash.knowledge.settling import settle
 from stash.knowledge.wording import Embedded
 from stash.runtime import Runtime
-from stash.store import cascade, evidence
+from stash.store import cascade, evidence, strain
 from stash.store.changes import Change
 from stash.store.evidence import Filed
 
@@ -164,5 +164,7 @@ async def _replace(
     await evidence.remove(change, [old for key in differing for old in old_readings[key]])
     await evidence.add(change, [(key[0], one) for key in differing for one in new_readings[key]])
     if losing and (baseless := await change.value("evidence.baseless", ids=losing)):
+        ties = await change.rows("links.of_facts", ids=baseless)
         await cascade.delete(change, baseless)
+        await strain.refresh(change, {tie["other_id"] for tie in ties}, spread=False)
     return suspects

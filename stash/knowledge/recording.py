@@ -56,7 +56,6 @@ class Recording:
         paired = await self._pair(weights)
         # A new fact that holds and clashes with nothing is already as it should be.
         weighed = {self.ids[s] for s, w in weights.items() if s.filed_under or w.faded.expired}
-        weighed |= {self.ids[span] for span in weights if self.ids[span] in self.around.facts}
         await facts.restate(self.change, moved | paired | weighed)
 
     def unsettled(self) -> list[int]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from stash.knowledge.settling import Settled, settle
-from stash.knowledge.wording import Embedded
 from stash.runtime import Runtime
 from stash.store import contradictions
 from stash.store.changes import Change
@@ -28,7 +27,6 @@ async def rule(
     new_id: int,
     resolution: Resolution | None,
     method: Method = Method.ASSERTED,
-    embedded: Embedded | None = None,
 ) -> tuple[int, Settled]:
     """Rule on two facts, in place of any earlier ruling. Returns the contradiction's id."""
     pairs = await contradictions.of_facts(change, [old_id])
@@ -38,7 +36,7 @@ async def rule(
         await change.run("forgetting.delete", ids=replaced)
     ids = ids or await contradictions.add(change, [NewPair(old_id, new_id, method)])
     await _decide(change, ids, resolution)
-    return ids[0], await settle(change, runtime, fact_ids=[old_id, new_id], embedded=embedded)
+    return ids[0], await settle(change, runtime, fact_ids=[old_id, new_id])
 
 
 async def _decide(change: Change, ids: Sequence[int], resolution: str | None) -> None:

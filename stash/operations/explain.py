@@ -1,5 +1,6 @@
 """Any record in full, and why it is believed."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any, cast
 
@@ -78,6 +79,7 @@ class Explanation(TypedDict):
     id: int
     type: str
     namespace: str
+    namespace_id: int
     content: str
     length: int
     next_offset: int | None
@@ -112,18 +114,17 @@ async def explain(call: Call, arguments: Explain) -> Explanation:
             )
     if full := [name for name, items in lists.items() if len(items) >= _LISTED]:
         call.notices.append(f"At most {_LISTED} are listed in {' and '.join(full)}.")
-    content = _page(details.get("content", record.content), arguments.offset)
-    length = len(details.get("content", record.content))
-    end = arguments.offset + len(content)
+    text = details.get("content", record.content)
+    content = _page(text, arguments.offset)
+    length, end = len(text), arguments.offset + len(content)
     if end < length:
         call.notices.append(f"The text goes on: call explain again with offset {end}.")
-    common = {name: getattr(record, name) for name in Record.__slots__ if name in _COMMON}
+    common = {
+        name: value for name, value in asdict(record).items() if name in Explanation.__annotations__
+    }
     page = {"content": content, "length": length, "next_offset": end if end < length else None}
     kind = {"type": record.kind, "reasoner": record.origin}
     return cast(Explanation, common | kind | details | page | lists)
-
-
-_COMMON = {*Explanation.__annotations__, "namespace_id"}
 
 
 async def _details(connection: Connection, record: Record) -> Row:
