@@ -57,11 +57,11 @@ class Conversation:
         items: list[dict[str, str]] = []
         room = size
         for turn in self.turns:
-            if items and (len(turn.content) > room or len(items) == 1000):
+            if items and (len(turn.content.encode()) > room or len(items) == 1000):
                 yield items
                 items, room = [], size
             items.append(turn.item())
-            room -= len(turn.content)
+            room -= len(turn.content.encode())
         yield items
 
     def anonymous(self) -> "Conversation":

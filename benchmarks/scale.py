@@ -111,9 +111,7 @@ async def crowd(runtime, copies):
 async def run(conversations, size, total):
     questions = [question.text for each in conversations for question in each.questions]
     queries = random.Random(0).sample(questions, min(QUERIES, len(questions)))
-    print(
-        "| Memories searched | In the database | p50, ms | Against 500 | Exact top ten | With ties |"
-    )
+    print("| Searched | In the database | p50, ms | Against 500 | Exact top ten | With ties |")
     print("|---|---|---|---|---|---|")
     baseline = None
 
@@ -122,10 +120,8 @@ async def run(conversations, size, total):
         p50 = await latency(service, namespace, queries)
         baseline = baseline or p50
         shared = await agreement(runtime, namespace, queries[:COMPARED])
-        print(
-            f"| {label} | {stored:,} | {p50:.1f} | {p50 / baseline:.2f}x | {shared} |",
-            flush=True,
-        )
+        timing = f"{p50:.1f} | {p50 / baseline:.2f}x"
+        print(f"| {label} | {stored:,} | {timing} | {shared} |", flush=True)
 
     with running_stash("--no-worker") as service:
         async with open_runtime(Settings(home=service.environment["STASH_HOME"])) as runtime:

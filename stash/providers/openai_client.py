@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 from stash.settings import Endpoint
 
 if TYPE_CHECKING:
+    from httpx2 import AsyncClient
     from openai import AsyncOpenAI, OpenAIError
+    from pydantic import SecretStr
 
 OPENAI_URL = "https://api.openai.com/v1"
+REFUSALS = (400, 413, 422)
 
 
 def openai_client(endpoint: Endpoint, timeout: timedelta) -> "AsyncOpenAI":
@@ -24,9 +27,16 @@ def openai_client(endpoint: Endpoint, timeout: timedelta) -> "AsyncOpenAI":
     )
 
 
+def http_client(key: "SecretStr | None", seconds: float) -> "AsyncClient":
+    from httpx2 import AsyncClient
+
+    headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+    return AsyncClient(headers=headers, timeout=seconds, follow_redirects=True)
+
+
 def is_refusal(error: "OpenAIError") -> bool:
     """Whether the provider is up and will not take this request. All else is an outage."""
-    return getattr(error, "status_code", None) in (400, 413, 422)
+    return getattr(error, "status_code", None) in REFUSALS
 
 
 def describe_failure(error: "OpenAIError") -> str:

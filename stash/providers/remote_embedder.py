@@ -1,4 +1,4 @@
-"""Any OpenAI-compatible embedder."""
+"""Any OpenAI-compatible embedder. Over plain HTTP: the SDK would add 45 MB to the server."""
 
 import asyncio
 import hashlib
@@ -6,18 +6,14 @@ import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stash.domain.errors import UnavailableError
 from stash.providers.onnx import Floats, unit
-from stash.providers.openai_client import describe_failure, is_refusal, openai_client
+from stash.providers.openai_client import OPENAI_URL, REFUSALS, http_client
 from stash.settings import Settings
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 SKETCH_BITS = 768
 MAX_DIMENSIONS = 16_000  # What pgvector can store.
@@ -35,26 +31,20 @@ class RemoteEmbedder:
     def __init__(self, settings: Settings, model: str) -> None:
         self._settings = settings
         self._model = model
-        self._client: AsyncOpenAI | None = None
+        base_url, key = settings.embedding_endpoint
+        self._url = f"{(base_url or OPENAI_URL).rstrip('/')}/embeddings"
+        self._client = http_client(key, settings.provider_timeout.total_seconds())
         self._send_dimensions = settings.vector_dim is not None
         self._cached: OrderedDict[bytes, Floats] = OrderedDict()
         self._failed_at = -REST
         self.batch_size = LARGEST_BATCH
         self.space = f"{model}@{settings.vector_dim}" if settings.vector_dim else model
 
-    async def load(self) -> "AsyncOpenAI":
-        if self._client is None:
-            await asyncio.to_thread(import_module, "openai.resources.embeddings")
-            settings = self._settings
-            self._client = openai_client(settings.embedding_endpoint, settings.provider_timeout)
-        return self._client
-
     async def embed_within(self, texts: Sequence[str], seconds: float) -> list[Floats]:
         """Vectors for as many of the first texts as the provider gives in time."""
         vectors: list[Floats] = []
         if time.monotonic() - self._failed_at < REST:
             return vectors
-        await self.load()
         try:
             async with asyncio.timeout(seconds):
                 while batch := texts[len(vectors) : len(vectors) + self.batch_size]:
@@ -110,22 +100,23 @@ class RemoteEmbedder:
         return vectors
 
     async def _request(self, texts: list[str], dimensions: bool) -> list[Floats]:
-        client = await self.load()
-        from openai import OpenAIError, omit
+        import httpx2
 
-        size = self._settings.vector_dim
+        body: dict[str, object] = {"model": self._model, "input": texts, "encoding_format": "float"}
+        if dimensions:
+            body["dimensions"] = self._settings.vector_dim
         try:
-            reply = await client.embeddings.with_raw_response.create(
-                model=self._model,
-                input=texts,
-                encoding_format="float",
-                dimensions=size if size and dimensions else omit,
-            )
-        except OpenAIError as error:
-            failure = RefusedError if is_refusal(error) else UnavailableError
-            raise failure(self._problem(describe_failure(error))) from None
+            response = await self._client.post(self._url, json=body)
+        except httpx2.TimeoutException:
+            raise UnavailableError(self._problem("did not answer in time")) from None
+        except (httpx2.HTTPError, httpx2.InvalidURL):
+            raise UnavailableError(self._problem("cannot be reached")) from None
+        if not response.is_success:
+            # Never the provider's own message, which may quote the text that it was sent.
+            failure = RefusedError if response.status_code in REFUSALS else UnavailableError
+            raise failure(self._problem(f"answered HTTP {response.status_code}"))
         try:
-            items = sorted(reply.http_response.json()["data"], key=lambda i: i.get("index") or 0)
+            items = sorted(response.json()["data"], key=lambda item: item.get("index") or 0)
             vectors = np.array([item["embedding"] for item in items], np.float32)
             count, length = vectors.shape
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -151,7 +142,7 @@ def sketch(vector: Floats) -> bytes:
 
 
 @cache
-def _planes(dimensions: int) -> "np.typing.NDArray[np.int8]":
+def _planes(dimensions: int) -> NDArray[np.int8]:
     # A hash, because stored sketches must outlive any change to a library's random numbers.
     noise = hashlib.shake_128(b"stash planes").digest(SKETCH_BITS * dimensions // 8)
     bits = np.unpackbits(np.frombuffer(noise, np.uint8)).astype(np.int8)

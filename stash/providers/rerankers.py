@@ -11,6 +11,7 @@ import numpy as np
 
 from stash.domain.errors import SetupError, UnavailableError
 from stash.providers.onnx import TOKENIZER, OnnxModel, fetch
+from stash.providers.openai_client import http_client
 from stash.settings import Settings
 
 # Where publishers put the weights, the smallest first.
@@ -79,16 +80,11 @@ class RerankEndpoint:
     """The protocol of Cohere, Jina, vLLM and llama.cpp, or that of Text Embeddings Inference."""
 
     def __init__(self, url: str, settings: Settings) -> None:
-        import httpx2
-
         url = url.rstrip("/")
         self._url = url if url.endswith(("/rerank", "/reranking")) else f"{url}/rerank"
         self._model = {"model": settings.reranker_model} if settings.reranker_model else {}
-        key = settings.reranker_api_key
-        self._client = httpx2.AsyncClient(
-            headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else {},
-            timeout=min(TIMEOUT_SECONDS, settings.provider_timeout.total_seconds()),
-        )
+        seconds = min(TIMEOUT_SECONDS, settings.provider_timeout.total_seconds())
+        self._client = http_client(settings.reranker_api_key, seconds)
         self._field = "documents"
 
     def load(self) -> None:

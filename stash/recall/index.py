@@ -23,7 +23,7 @@ from stash.store.database import Database
 from stash.store.queries import Connection
 
 # What a waiting caller's write embeds before it commits: a few seconds' worth.
-PROMPT_CHARACTERS = 256 * KB
+PROMPT_BYTES = 256 * KB
 PROMPT_SECONDS = 3.0
 # Up to this much text shares the quick lane with queries.
 QUICK_CHARACTERS = 2 * KB
@@ -87,8 +87,8 @@ class Index:
         )
         passages = [passage for each in prepared for passage in each.passages]
         if not patient:
-            sizes = accumulate(len(passage.text) for passage in passages)
-            passages = passages[: sum(size <= PROMPT_CHARACTERS for size in sizes)]
+            sizes = accumulate(len(passage.text.encode()) for passage in passages)
+            passages = passages[: sum(size <= PROMPT_BYTES for size in sizes)]
         await self._embed_locally(passages, quick)
         if self.remote and passages:
             vectors = await self.remote.embed_within([p.text for p in passages], PROMPT_SECONDS)

@@ -107,7 +107,7 @@ async def test_hits_fit_the_budget_and_say_when_they_were_cut(stash):
 
 
 async def test_text_past_the_prompt_share_is_found_by_keyword_then_embedded(stash, monkeypatch):
-    monkeypatch.setattr("stash.recall.index.PROMPT_CHARACTERS", 60)
+    monkeypatch.setattr("stash.recall.index.PROMPT_BYTES", 60)
     await store(stash, [engineering_note(1, 1), engineering_note(2, 1), "Ilvane adopted a beagle"])
     index = stash.runtime.index
     (namespace_id,) = await index.backlog()

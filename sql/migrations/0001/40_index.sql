@@ -56,7 +56,7 @@ CREATE TABLE stash.term_counts (
     term text COLLATE "C" NOT NULL
 );
 
-CREATE INDEX term_counts_by_term ON stash.term_counts (term, namespace_id);
+CREATE INDEX term_counts_by_term ON stash.term_counts (term, namespace_id) INCLUDE (passages);
 CREATE INDEX term_counts_of_voices ON stash.term_counts (namespace_id) WHERE term LIKE ' voice %';
 
 -- A writer folds the rows that nobody else holds into one and leaves the rest, so writers never

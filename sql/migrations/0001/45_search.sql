@@ -150,7 +150,7 @@ BEGIN
         FOR period IN SELECT unnest(periods) LOOP
             matches := stash.during(scope, labels, period, 300);
             IF cardinality(matches) = 300 AND loose IS NOT NULL THEN
-                matches := stash.during(scope, coalesce(loose && labels, loose), period, 500);
+                pool := pool || stash.during(scope, coalesce(loose && labels, loose), period, 500);
             END IF;
             pool := pool || matches;
         END LOOP;
