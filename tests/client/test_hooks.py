@@ -135,3 +135,13 @@ def test_a_mistake_is_reported_without_the_status_that_blocks_a_prompt(arguments
     assert ran.returncode in (0, 1)
     assert not ran.stdout
     assert len(ran.stderr.splitlines()) == 1
+
+
+def test_importing_a_captured_transcript_adds_only_what_the_hooks_missed(session, service):
+    append(session.transcript, line(user(FACT), cwd=str(session.folder)))
+    session.send("Stop")
+    wait_for(service, session, [("user", FACT)])
+    append(session.transcript, line(assistant("Noted."), cwd=str(session.folder)))
+    imported = run_cli("import", session.transcript, environment=environment_with(url=service.url))
+    assert imported.returncode == 0, imported.stderr
+    wait_for(service, session, [("user", FACT), ("assistant", "Noted.")])
