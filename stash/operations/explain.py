@@ -17,7 +17,7 @@ from stash.operations.registry import operation
 from stash.store import contradictions
 from stash.store.queries import Connection, Row
 
-_PAGE_BYTES = 40 * KB
+_PAGE_BYTES = 32 * KB
 _LISTED = 40
 _MENTION_CHARACTERS = 300
 _DETAILS = {

@@ -93,6 +93,19 @@ async def test_a_correction_may_only_reword_and_is_superseded_like_any_fact(stas
     assert [fact["value"] for fact in await stash.call("query_facts")] == ["Dunmere"]
 
 
+@pytest.mark.parametrize(
+    "text", ["The Vantry quota is {} GB", "Das Kontingent für Vantry ist {} GB"]
+)
+async def test_a_correction_stays_under_the_entity_of_the_claim_that_it_corrects(stash, text):
+    claim = {"entity": "Vantry", "property": "quota", "value": "40 GB"}
+    await stash.remember(text.format(40), facts=[claim])
+    await drain(stash)
+    [old] = await history(stash)
+    await stash.call("correct", id=old["id"], content=text.format(50))
+    [new] = await stash.call("query_facts", entity="Vantry")
+    assert (new["content"], new["property"]) == (text.format(50), "quota")
+
+
 async def test_correcting_one_side_of_a_dispute_to_the_other_leaves_one_fact(stash):
     await dispute(stash)
     ashby, dunmere = await history(stash)
