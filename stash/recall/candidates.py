@@ -98,7 +98,8 @@ async def fetch(
     }
     rows = await connection.rows("search.candidates", whole=options.exact, **arguments)
     # What the indexes found may be hidden, or be all one long record.
-    if len({row["record_id"] for row in rows}) < options.limit and not options.exact:
+    is_short = len({row["record_id"] for row in rows}) < options.limit
+    if is_short and wording.size > seeds and not options.exact:
         rows = await connection.rows("search.candidates", whole=True, **arguments)
     return [Candidate(**row) for row in rows]
 

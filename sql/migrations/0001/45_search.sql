@@ -126,7 +126,7 @@ DECLARE
     expression tsquery;
     period tstzrange;
 BEGIN
-    IF whole OR size <= few THEN
+    IF size <= few OR whole AND labels IS NULL THEN
         RETURN stash.within(scope, labels, span);
     END IF;
     IF cardinality(scope) <= 16 AND size < stash.crowd() / 2 THEN
@@ -135,8 +135,8 @@ BEGIN
         narrowed := coalesce(narrowed && labels, narrowed);
     END IF;
     IF labels IS NOT NULL THEN
-        pool := stash.matching(scope, narrowed, span, few);
-        IF cardinality(pool) < few THEN
+        pool := stash.matching(scope, narrowed, span, CASE WHEN NOT whole THEN few END);
+        IF whole OR cardinality(pool) < few THEN
             RETURN pool;
         END IF;
     ELSIF span IS NOT NULL THEN
