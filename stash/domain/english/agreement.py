@@ -74,7 +74,8 @@ def denies(denial: Frame, affirmed: Frame) -> bool:
         return bool(affirmed.parts) and first.head == affirmed.parts[0].head
     crossed = denial.verb in affirmed.value or affirmed.verb in denial.value
     technical = denial.concept == "use" and affirmed.concept in meanings.TECHNICAL
-    return same_property(denial, affirmed) or crossed or technical
+    needless = denial.concept == "require" and affirmed.concept in ("use", "take")
+    return same_property(denial, affirmed) or crossed or technical or needless
 
 
 def _ends(ending: Frame, state: Frame) -> bool:

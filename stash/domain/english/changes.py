@@ -1,5 +1,7 @@
 """Clauses that say that something began, ended or was replaced."""
 
+from dataclasses import replace
+
 from stash.domain.english import lexicon
 from stash.domain.english.clauses import Clause, Words
 from stash.domain.english.lexicon import PARTICLES, PREPOSITIONS, VERBS, Form, Phrases
@@ -49,7 +51,7 @@ def read_change(clause: Clause, subject: Words, rest: Words) -> Triple | None:
         triple := _new_value(clause, subject, rest, length)
     ):
         return triple
-    if length := _RESULTING.length_at(plain):
+    if (length := _RESULTING.length_at(plain)) and plain[1:2] != ["from"]:
         state, target = [verb.reworded(verb.lower), *rest[: length - 1]][-1:], rest[length - 1 :]
         thing, setting = cut_at_preposition(target)
         if clause.passive or not thing:
@@ -64,6 +66,7 @@ def read_change(clause: Clause, subject: Words, rest: Words) -> Triple | None:
         return Triple(subject, "is", rest, True)
     if verb.verb in ("join", "hire") or plain[:2] == ["start", "at"]:
         triple = with_preposition(Triple(subject, verb.lower, rest, True))
+        triple = replace(triple, property="joined") if verb.verb == "start" else triple
         return triple if triple.value and triple.value[0].is_name else None
     return None
 
@@ -107,7 +110,7 @@ def _new_value(clause: Clause, subject: Words, rest: Words, length: int) -> Trip
         named = verb.verb in ("rename", "repaint") and clause.passive and rest
         return Triple(subject, f"{verb.lower}_to", rest, True) if named else None
     value, old = cut(rest[at + 1 :], Phrases("from"))
-    thing, former = cut(rest[length - 1 : at], Phrases("from"))
+    thing, former = cut(rest[length - 1 : at], Phrases("from off off_of"))
     if (not value or (value[0].form == Form.PLAIN and value[0].text.islower() and value[1:2])) and (
         not value or value[1].lower in lexicon.DETERMINERS
     ):

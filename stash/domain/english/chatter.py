@@ -174,6 +174,8 @@ def _is_progress(clause: Clause, subject: Words, rest: Words, own_doing: bool) -
 
 def _points_elsewhere(rest: Words) -> bool:
     """Whether the object is a pronoun, or a thing that only the listener can see."""
+    if lowered(rest[-1:]) in (["that"], ["this"], ["there"], ["some"]):
+        return True
     for word, after in zip(rest[:4], [*rest[1:], None], strict=False):
         if word.lower in _POINTING and word.text != "IT":
             if word.lower == "that" and after and (word is not rest[0] or len(rest) > 3):

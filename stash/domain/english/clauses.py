@@ -19,6 +19,7 @@ _FRONTING = PREPOSITIONS | {"when", "whenever", "while", "although", "though", "
 _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s", "and", "or", "new", "old", "last", "next"}
 _ENDS_SUBJECT = lexicon.SUBORDINATORS | lexicon.PRONOUNS | lexicon.CONJUNCTIONS - {"and"}
 _BETWEEN_VERBS = ADVERBS | {"not", "never", "no", "longer"}
+_NOT_ADVERBS = {*lexicon.KINDS["frequencies"], "family", "assembly", "anomaly", "early", "friendly"}
 _LIKELY = lexicon.entries(lexicon.VERBS["likely"])
 _EITHER_NUMBER = lexicon.entries("people children staff data media men women")
 
@@ -65,7 +66,9 @@ class Clause:
 def is_past(word: Word) -> bool:
     if word.form:
         return Form.PAST in word.form
-    return word.lower == "were" or (word.lower.endswith("ed") and word.text.islower())
+    return word.lower == "were" or (
+        word.text.endswith("ed") and word.text.islower() and len(word.text) > 4
+    )
 
 
 def parse_clause(words: Words) -> Clause | None:
@@ -86,8 +89,7 @@ def parse_clause(words: Words) -> Clause | None:
         if len(opening) < 2 or not is_past(opening[0]) or Form.PLAIN in opening[0].form:
             return None
         return with_subject((), words, fronted)
-    while at > 1 and words[at - 1].lower in _BETWEEN_VERBS:
-        at -= 1
+    at = _before_adverbs(words, at)
     return with_subject(words[:at], words[at:], fronted)
 
 
@@ -102,11 +104,25 @@ def with_subject(subject: Words, predicate: Words, fronted: Words = ()) -> Claus
 
 
 def skip_adverbs(words: Words, at: int) -> int:
-    while at < len(words) and words[at].lower in _BETWEEN_VERBS:
+    while at < len(words) and (words[at].lower in _BETWEEN_VERBS or _is_manner(words, at)):
         if words[at].lower == "no" and lowered(words[at + 1 : at + 2]) != ["longer"]:
             break
         at += 1
     return at
+
+
+def _before_adverbs(words: Words, at: int) -> int:
+    while at > 1 and (words[at - 1].lower in _BETWEEN_VERBS or _is_manner(words, at - 1)):
+        at -= 1
+    return at
+
+
+def _is_manner(words: Words, at: int) -> bool:
+    """A word such as "slowly" in front of a verb."""
+    word = words[at]
+    adverb = word.text.endswith("ly") and word.text.islower() and not word.form
+    verb_follows = at + 1 < len(words) and bool(words[at + 1].form)
+    return adverb and verb_follows and word.lower not in _NOT_ADVERBS
 
 
 def _helps(helper: Word, following: Words) -> bool:
@@ -212,8 +228,7 @@ def _agrees(words: Words, at: int) -> bool:
     word = words[at]
     if not word.form or not word.text.islower() or word.attached:
         return False
-    while at > 1 and words[at - 1].lower in _BETWEEN_VERBS:
-        at -= 1
+    at = _before_adverbs(words, at)
     before = words[at - 1]
     if before.lower in _BEFORE_NOUNS and not (at > 1 and before.text == "A"):
         return at == 1 and before.lower in ("this", "that") and Form.PLAIN not in word.form

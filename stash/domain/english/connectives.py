@@ -160,10 +160,10 @@ def _continues(clause: Clause, words: Words) -> bool:
             return False
         if verb.form != clause.finite.form and clause.finite.lower != "is":
             return False
-    if Form.THIRD_PERSON in verb.form or verb.lower == "cause":
-        return verb.lower != "cause"
-    governed = "to" in lowered(clause.rest) or clause.finite is not clause.verb
     first_person = lowered(clause.subject) in (["i"], ["we"])
+    if Form.THIRD_PERSON in verb.form or verb.lower == "cause":
+        return not first_person and verb.lower != "cause"
+    governed = "to" in lowered(clause.rest) or clause.finite is not clause.verb
     agrees = first_person or Form.PLAIN in clause.finite.form
     return Form.PLAIN in verb.form and agrees and (at > 0 or not (governed or clause.past))
 

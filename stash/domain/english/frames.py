@@ -174,6 +174,8 @@ def _verbal(subject: list[str], words: list[str], value: str, changed: bool) -> 
     if not own or own[0] in _SMALL:
         return _copular(subject, value, preposition)
     verb, *others = own
+    if helped and stem(verb) in meanings.RESULTING and preposition in ("in", "on", "for"):
+        return _copular(subject, f"{verb} {preposition} {value}", "")
     value = " ".join([*(word for word in others if word not in _SMALL | {"rid"}), value])
     parts = tuple(read_value(value, preposition))
     passive = (helped and not verb.endswith("ing")) or (_is_participle(verb) and bool(preposition))

@@ -71,9 +71,9 @@ ATTRIBUTES, SELECTORS, SEVERAL, NEUTRAL, PERIODS, SETTINGS, DESCRIPTIONS = (
 OCCASIONS = PERIODS | SETTINGS
 LIGHT, ACTIVE = (senses(MEANINGS["groups"][name]) for name in ("light", "active"))
 HELD, TECHNICAL = (frozenset(MEANINGS["groups"][name].split()) for name in ("held", "technical"))
-CHANGING, ENDING, ONCE = (
+CHANGING, ENDING, RESULTING, ONCE = (
     frozenset(stem(entry.split("_")[0]) for entry in VERBS[name].split())
-    for name in ("changing", "ending", "once")
+    for name in ("changing", "ending", "resulting", "once")
 )
 
 _KINDS: dict[str, set[str]] = {}

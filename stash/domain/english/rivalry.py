@@ -37,7 +37,7 @@ class Rivalry(IntEnum):
 
 def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
     """How far the values exclude each other. Both frames are affirmed, of the same subject."""
-    if _opposite_verbs(old, new):
+    if _opposite_verbs(old, new) or _reversed_preference(old, new):
         return Rivalry.CERTAIN
     olds, news = _contrasts(old, new), _contrasts(new, old)
     if not olds or not news:
@@ -96,6 +96,11 @@ def _same_slot(old: Frame, new: Frame, was: Part, now: Part) -> bool:
         return True
     first = was is old.parts[0] and now is new.parts[0]
     return old.open != new.open or (first and bool(old.concept or was.kinds & now.kinds))
+
+
+def _reversed_preference(old: Frame, new: Frame) -> bool:
+    ranked = old.concept == new.concept == "prefer" and len(old.parts) == len(new.parts) == 2
+    return ranked and [part.words for part in old.parts] == [part.words for part in new.parts[::-1]]
 
 
 def _opposite_verbs(old: Frame, new: Frame) -> bool:
@@ -214,7 +219,8 @@ def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
     if concept in meanings.HINTS.get(one.verb, ()) and theirs.named and not unlike(mine, theirs):
         return Rivalry.POSSIBLE
     if {one.concept, concept} == {"place", ""} and not other.verb and theirs.preposition in _WHERE:
-        return Rivalry.POSSIBLE if alike(mine, theirs) else Rivalry.NONE
+        level = Rivalry.POSSIBLE if one.personal or not mine.named else Rivalry.LIKELY
+        return level if alike(mine, theirs) else Rivalry.NONE
     if {one.concept, concept} == {"job", ""} and not other.verb and of_a_kind(mine, theirs):
         return Rivalry.LIKELY
     if (
@@ -282,4 +288,5 @@ def _beyond_reach(change: Frame, other: Frame, new: Part, old: Part, concept: st
     # A person has many settled properties; a thing that changed has few to choose from.
     settled = concept in meanings.HINTS.get(change.verb, ()) or not change.personal
     hinted = settled or (not concept and old.preposition)
-    return Rivalry.POSSIBLE if hinted and old.named == new.named else Rivalry.NONE
+    similar = old.named == new.named and not (old.indefinite and new.indefinite)
+    return Rivalry.POSSIBLE if hinted and similar else Rivalry.NONE

@@ -118,6 +118,8 @@ def _part(preposition: str, phrase: list[Word], first: bool) -> Part | None:
     kept = [word for word in kept if not word.is_mark]
     words = [piece for word in kept for piece in _senses(word.lower)]
     words += [sense(_SIGNS[word]) for word in plain if word in _SIGNS]
+    if sense("-".join(plain)) in meanings.OPPOSITES:
+        words = [sense("-".join(plain))]  # "open source"
     if not words:
         return None
     kinds, measures = _measures(preposition, plain, words)
