@@ -98,8 +98,8 @@ def vector_elsewhere(postgres):
 
 @pytest.fixture
 def bouncer_url(postgres, vector_elsewhere):
-    with pgbouncer(postgres) as url:
-        yield vector_elsewhere.replace(urlsplit(postgres.url).netloc, urlsplit(url).netloc)
+    with pgbouncer(postgres, vector_elsewhere) as url:
+        yield url
 
 
 @pytest.fixture(params=["vector_elsewhere", "bouncer_url"])

@@ -118,7 +118,7 @@ def running_postgres(folder, primary=None):
 
 
 @contextmanager
-def pgbouncer(postgres, pool_size=4):
+def pgbouncer(postgres, url=None):
     """Yield the URL of a PgBouncer in transaction mode that hands connections round."""
     executable, port = program("pgbouncer"), unused_port()
     with tempfile.TemporaryDirectory() as name:
@@ -128,7 +128,7 @@ def pgbouncer(postgres, pool_size=4):
             f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
             f"auth_type = trust\nauth_file = {folder / 'users'}\npool_mode = transaction\n"
-            f"default_pool_size = {pool_size}\nserver_round_robin = 1\n"
+            "default_pool_size = 4\nserver_round_robin = 1\n"
             # No session state survives, so anything that relies on it fails every time.
             "server_reset_query_always = 1\n"
         )
@@ -138,7 +138,7 @@ def pgbouncer(postgres, pool_size=4):
             for path in (folder, *folder.iterdir()):
                 shutil.chown(path, "nobody")
         with daemon([executable, "--quiet", folder / "pgbouncer.ini"], port, **identity):
-            yield postgres.url.replace(f":{postgres.port}/", f":{port}/")
+            yield (url or postgres.url).replace(f":{postgres.port}/", f":{port}/")
 
 
 @contextmanager
