@@ -10,6 +10,7 @@ import pytest
 from benchmarks.service import STASH, environment_with, run_cli, running_stash
 from stash.domain.errors import ConflictError, InvalidInputError
 from stash.store import backup
+from tests.support.in_process import open_stash
 from tests.support.infrastructure import pgbouncer
 from tests.support.load import assert_kept_and_consolidated_once, memory, under_load
 from tests.support.postgres import execute, new_database
@@ -38,10 +39,14 @@ def rows(file):
 
 
 @pytest.fixture
-async def file(stash, database_url):
-    await stash.remember("Tabs\t, \\N, a lone\n\\.\nand 😀 survive.", tags=["a,b", '"'])
-    await stash.call("create_key", name="agent")
-    return await asyncio.to_thread(saved, database_url)
+def file(database_url):
+    async def fill():
+        async with open_stash(database_url) as stash:
+            await stash.remember("Tabs\t, \\N, a lone\n\\.\nand 😀 survive.", tags=["a b", '"'])
+            await stash.call("create_key", name="agent")
+
+    asyncio.run(fill())
+    return saved(database_url)
 
 
 def test_a_backup_taken_under_load_restores_and_consolidation_carries_on(serve, tmp_path):

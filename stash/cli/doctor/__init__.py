@@ -1,0 +1,1 @@
+"""What `stash doctor` looks at."""

@@ -1,0 +1,64 @@
+"""One small request to each model that the settings name. None holds a memory."""
+
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+
+from stash.domain.errors import SetupError
+from stash.providers import local_embedder
+from stash.providers.errors import BadReplyError
+from stash.providers.remote_embedder import RemoteEmbedder
+from stash.settings import Settings
+
+PATIENCE = timedelta(seconds=30)
+_SAMPLE = "Stash is checking that this model answers."
+
+
+class _Unmetered:
+    async def before_call(self) -> None:
+        """The database, which keeps the day's count, may be what is broken."""
+
+    async def after_call(self, prompt_tokens: int, completion_tokens: int) -> None:
+        pass
+
+
+def checks(settings: Settings) -> dict[str, Callable[[Settings], Awaitable[str]]]:
+    return {
+        "local embedder": _local_embedder,
+        **({"remote embedder": _remote_embedder} if settings.embedding_model else {}),
+        "reasoner": _reasoner,
+    }
+
+
+async def _local_embedder(settings: Settings) -> str:
+    vector = local_embedder.LocalEmbedder(settings.cache).encode(_SAMPLE).vector
+    return f"{local_embedder.MODEL}, {len(vector)} dimensions."
+
+
+async def _remote_embedder(settings: Settings) -> str:
+    assert settings.embedding_model
+    embedder = RemoteEmbedder(_impatient(settings), settings.embedding_model)
+    async with await embedder.load():
+        [vector] = await embedder.embed([_SAMPLE])
+    return f"{settings.embedding_model}, {len(vector)} dimensions."
+
+
+async def _reasoner(settings: Settings) -> str:
+    if not settings.reasoner_model:
+        return "The built-in one. STASH_REASONER_MODEL chooses a language model."
+    from stash.providers.chat import Chat, Question
+
+    schema = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+    question = Question("check", "Reply with an empty JSON object.", {"items": []}, schema)
+    chat = Chat(_impatient(settings), settings.reasoner_model)
+    try:
+        await chat.complete(question, _Unmetered())
+    except BadReplyError as error:
+        raise SetupError(f"{error} Check STASH_REASONER_MODEL.") from None
+    finally:
+        await chat.close()
+    return f"{settings.reasoner_model} answers."
+
+
+def _impatient(settings: Settings) -> Settings:
+    timeout = min(settings.provider_timeout, PATIENCE)
+    return settings.model_copy(update={"provider_timeout": timeout})
