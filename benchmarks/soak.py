@@ -1,6 +1,6 @@
 """Memory over many calls, beside idle streams and clients that vanish, and the disk that they take.
 
-    python -m benchmarks.soak [--calls 100000] [--idle-minutes 10]
+python -m benchmarks.soak [--calls 100000] [--idle-minutes 10]
 """
 
 import argparse
@@ -28,7 +28,7 @@ SYLLABLES = [consonant + vowel for consonant in "bdklmnprst" for vowel in "aeiou
 SENTENCES = (
     "{0} lives in {1} and works at {2}.",
     "The {1} deploy failed because {0} ran out of memory on {2}.",
-    "We talked with {0} about moving {1} to {2} before the end of the quarter, if the budget allows.",
+    "We talked with {0} about moving {1} to {2} this quarter, if the budget allows.",
 )
 
 
@@ -99,7 +99,8 @@ def main():
         asyncio.run(soak(service, options.calls))
         time.sleep(max(0, idle_until - time.monotonic()))
         answered = sum(not stream.call("list_goals").get("isError") for stream in idle)
-        print(f"\nIdle for {options.idle_minutes:g} minutes or more: {answered} of {len(idle)} streams answered.")
+        print(f"
+{answered} of {len(idle)} streams answered after idling throughout.")
         service.consolidate()
         report_disk(dsn)
 

@@ -31,7 +31,11 @@ def test_remote_models_are_really_asked_and_a_missing_worker_is_a_warning(databa
     }
     working = doctor("--json", **settings)
     assert working.returncode == 0
-    assert statuses(working) >= {("reasoner", "ok"), ("remote embedder", "ok"), ("worker", "warning")}
+    assert statuses(working) >= {
+        ("reasoner", "ok"),
+        ("remote embedder", "ok"),
+        ("worker", "warning"),
+    }
     model.status = 401
     refused = doctor("--json", **settings)
     assert refused.returncode == 1

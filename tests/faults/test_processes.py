@@ -80,9 +80,9 @@ def test_two_servers_and_two_workers_behind_pgbouncer_lose_and_double_nothing(pr
             load.wait_for_writes(100)
         assert not load.refusals
         # A retry that lands on the other server is the same write.
-        assert {s.call("remember", **memory(0))["id"] for s in (first, second)} == {
-            load.acknowledged["svc0"]
-        }
+        for server in (first, second):
+            repeated = server.call("remember", **memory(0), namespace="/load/0")
+            assert repeated["id"] == load.acknowledged["svc0"]
         assert_kept_and_consolidated_once(second, load.acknowledged)
         assert total(first, "consolidation_events_read_total") == len(load.acknowledged)
         assert total(first, "consolidation_errors_total") == 0

@@ -19,7 +19,6 @@ def memory(number):
     return {
         "content": f"{service} uses port {10000 + number}.",
         "facts": [{"entity": service, "property": "port", "value": str(10000 + number)}],
-        "namespace": f"/load/{number % NAMESPACES}",
         "ref": service,
     }
 
@@ -33,7 +32,8 @@ class Load:
 
     def write(self, server):
         while not self.stopping.wait(0.03):
-            sent = memory(next(self._numbers))
+            number = next(self._numbers)
+            sent = memory(number) | {"namespace": f"/load/{number % NAMESPACES}"}
             try:
                 response = server.post("remember", **sent)
             except httpx2.TransportError:
@@ -65,7 +65,7 @@ def under_load(*servers):
 
 def everything(server, operation):
     found = []
-    while page := server.call(operation, namespaces="/load", offset=len(found)):
+    while page := server.call(operation, offset=len(found)):
         found += page
     return found
 

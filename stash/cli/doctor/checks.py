@@ -81,7 +81,9 @@ async def _database(settings: Settings, dsn: str) -> AsyncIterator[Finding]:
         yield Finding("database", "warning", advice)
     if not settings.postgres_dsn:
         free = shutil.disk_usage(settings.home.expanduser()).free
-        yield Finding("disk", "ok" if free > LOW_DISK_BYTES else "warning", f"{free // MB:,} MB free.")
+        yield Finding(
+            "disk", "ok" if free > LOW_DISK_BYTES else "warning", f"{free // MB:,} MB free."
+        )
 
 
 async def _consolidation(runtime: Runtime) -> AsyncIterator[Finding]:

@@ -7,6 +7,7 @@ from stash.domain.errors import SetupError
 from stash.providers import local_embedder
 from stash.providers.errors import BadReplyError
 from stash.providers.remote_embedder import RemoteEmbedder
+from stash.providers.rerankers import open_reranker
 from stash.settings import Settings
 
 PATIENCE = timedelta(seconds=30)
@@ -25,6 +26,7 @@ def checks(settings: Settings) -> dict[str, Callable[[Settings], Awaitable[str]]
     return {
         "local embedder": _local_embedder,
         **({"remote embedder": _remote_embedder} if settings.embedding_model else {}),
+        **({"reranker": _reranker} if settings.reranker else {}),
         "reasoner": _reasoner,
     }
 
@@ -42,6 +44,13 @@ async def _remote_embedder(settings: Settings) -> str:
     return f"{settings.embedding_model}, {len(vector)} dimensions."
 
 
+async def _reranker(settings: Settings) -> str:
+    reranker = open_reranker(settings)
+    assert reranker
+    await reranker.score(_SAMPLE, [_SAMPLE])
+    return "It scores passages."
+
+
 async def _reasoner(settings: Settings) -> str:
     if not settings.reasoner_model:
         return "The built-in one. STASH_REASONER_MODEL chooses a language model."
@@ -55,7 +64,7 @@ async def _reasoner(settings: Settings) -> str:
     except BadReplyError as error:
         raise SetupError(f"{error} Check STASH_REASONER_MODEL.") from None
     finally:
-        await chat.close()
+        await chat.aclose()
     return f"{settings.reasoner_model} answers."
 
 
