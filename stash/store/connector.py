@@ -14,7 +14,12 @@ from stash.domain.errors import UnavailableError
 from stash.store.dsn import Server, read_servers
 from stash.store.queries import Connection
 
-CONNECTION_ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError)
+CONNECTION_ERRORS = (
+    OSError,
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+)
 
 # With these, the server notices within half a minute that a machine holding a lock has vanished.
 _KEEPALIVES = {

@@ -128,6 +128,9 @@ async def _transaction(session: Session) -> AsyncIterator[None]:
 
 
 def _trouble(error: Exception, session: Session) -> str | None:
+    # What asyncpg raises between a server's farewell and the closing of its socket.
+    if isinstance(error, asyncpg.InternalClientError):
+        return "lost"
     state = getattr(error, "sqlstate", None) or ""
     return _STATES.get(state) or _STATES.get(state[:2], "lost" if session.raw.is_closed() else None)
 

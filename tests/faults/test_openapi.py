@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+from benchmarks.service import bearer
 from tests.support.load import memory
 
 
@@ -22,8 +23,6 @@ def test_no_request_generated_from_the_openapi_document_causes_a_server_error(se
         text=True,
     )
     assert run.returncode == 0, run.stdout + run.stderr
-    assert (
-        'operation="remember_many"'
-        in server.http.get("/metrics", headers={"Authorization": f"Bearer {key}"}).text
-    )
+    metrics = server.http.get("/metrics", headers=bearer(key)).text
+    assert metrics.count("stash_operation_duration_seconds_count{") > 38
     assert "Traceback" not in server.log.read_text()

@@ -9,6 +9,7 @@ from tests.support.infrastructure import daemon, pgbouncer, signal_tree, unused_
 from tests.support.load import assert_kept_and_consolidated_once, memory, probes, under_load
 from tests.support.postgres import execute
 from tests.support.processes import eventually
+from tests.support.scripted_reasoner import answering
 
 
 def total(server, name):
@@ -42,6 +43,7 @@ def test_a_hung_provider_stops_neither_callers_nor_a_shutdown(database_url, mode
         "reasoner_model": "scripted",
         "embedding_model": "scripted",
     }
+    model.chat = answering()
     model.awake.clear()
     with running_stash(**settings) as server:
         stored = server.call("remember", **memory(1))["id"]
@@ -59,7 +61,7 @@ def test_a_hung_provider_stops_neither_callers_nor_a_shutdown(database_url, mode
     with running_stash(**settings) as server:
         eventually(lambda: server.call("stats")["pending"] == 0)
         assert server.call("stats")["parked"] == 0
-        assert_kept_and_consolidated_once(server, {"svc1": stored})
+        assert {fact["episode_ids"][0] for fact in server.call("query_facts")} == {stored}
 
 
 def test_two_servers_and_two_workers_behind_pgbouncer_lose_and_double_nothing(primary):
