@@ -66,6 +66,54 @@ SELECT ARRAY(
     ORDER BY i.id
 );
 
+-- name: reopen_hypotheses
+-- Those that these notes are about, and whose status the worker was the last to change, since then.
+WITH moved AS (
+    SELECT h.id, h.prior, h.confirmed_fact_id
+    FROM stash.hypotheses h
+    WHERE h.namespace_id = :namespace_id AND h.id = ANY (ARRAY(
+        SELECT about_id FROM stash.notes WHERE namespace_id = :namespace_id AND id = ANY (:ids)
+    )) AND (
+        SELECT (actor, operation) = ('worker', 'hypotheses') AND at > :began
+        FROM stash.history
+        WHERE namespace_id = :namespace_id AND record_id = h.id
+          AND change IN ('testing', 'confirmed', 'rejected')
+        ORDER BY position DESC LIMIT 1
+    )
+), unconcluded AS (
+    UPDATE stash.hypotheses SET confirmed_fact_id = NULL, rejection_reason = NULL
+    WHERE namespace_id = :namespace_id AND id = ANY (ARRAY(SELECT id FROM moved))
+), uncited AS (
+    DELETE FROM stash.sources s USING moved
+    WHERE s.namespace_id = :namespace_id AND s.record_id = moved.id
+      AND s.source_id = moved.confirmed_fact_id
+)
+UPDATE stash.records r
+SET (status, confidence) = (
+    SELECT CASE WHEN bool_or(change = 'testing') THEN 'testing' ELSE 'proposed' END,
+           coalesce((array_agg(confidence ORDER BY position DESC))[1], moved.prior)
+    FROM stash.history
+    WHERE namespace_id = :namespace_id AND record_id = r.id
+      AND (at < :began OR (actor <> 'worker' AND change = 'testing'))
+)
+FROM moved
+WHERE r.namespace_id = :namespace_id AND r.id = moved.id
+RETURNING r.id, r.status, ARRAY(
+    SELECT s.record_id FROM stash.sources s
+    JOIN stash.episodes e ON (e.namespace_id, e.id) = (s.namespace_id, s.record_id)
+    WHERE s.namespace_id = :namespace_id AND s.source_id = r.id
+) AS confirmations;
+
+-- name: digests_among
+SELECT r.id, r.kind, ARRAY(
+    SELECT source_id FROM stash.sources WHERE namespace_id = :namespace_id AND record_id = r.id
+) AS source_ids
+FROM stash.live r
+WHERE r.namespace_id = :namespace_id AND r.id = ANY (:ids) AND r.kind || '' IN ('summary', 'pattern');
+
+-- name: left
+SELECT ARRAY(SELECT id FROM stash.live WHERE namespace_id = :namespace_id AND id = ANY (:ids));
+
 -- name: leave
 -- A context that came with a pack has the time of its import, until someone sets another.
 WITH unset AS (

@@ -38,8 +38,16 @@ SELECT r.kind AS type, r.id,
     coalesce((
         SELECT key FROM stash.imported WHERE namespace_id = :namespace_id AND id = r.id AND brought
     ), stash.pack_key(r.id, r.created_at)) AS key,
-    r.content, r.status, r.confidence, r.origin, r.created_at, r.occurred_at, r.valid_until,
-    r.superseded_by, r.expires_at,
+    r.content, r.status, r.confidence,
+    -- A dispute with an earlier pack stays a question, though both sides now travel together.
+    CASE WHEN r.status = 'open' AND (
+        SELECT count(DISTINCT coalesce(v.adopted_at, 'epoch')) > 1
+        FROM stash.evidence v
+        WHERE v.namespace_id = :namespace_id AND v.fact_id = ANY (ARRAY(
+            SELECT source_id FROM stash.sources WHERE namespace_id = :namespace_id AND record_id = r.id
+        ))
+    ) THEN 'asserted' ELSE r.origin END AS origin,
+    r.created_at, r.occurred_at, r.valid_until, r.superseded_by, r.expires_at,
     jsonb_strip_nulls(CASE r.kind
         WHEN 'episode' THEN
             (SELECT to_jsonb(t) FROM stash.episodes t WHERE t.namespace_id = :namespace_id AND id = r.id)

@@ -1,8 +1,13 @@
 """Undoing an import: its records are erased, and what they changed is settled again."""
 
+from datetime import datetime
+
+from stash.domain.records import Kind
 from stash.knowledge.forgetting import erase
 from stash.runtime import Runtime
+from stash.store import cascade
 from stash.store.changes import Actor, Change
+from stash.store.queries import Row
 from stash.transfer.ledger import Import, drop_if_empty
 
 
@@ -16,14 +21,47 @@ async def roll_back(runtime: Runtime, actor: Actor, import_id: int) -> tuple[Imp
             await connection.run("imports.take_turn", namespace_ids=entry["covers"])
             for namespace_id in entry["covers"]:
                 change = Change(connection, namespace_id, actor)
-                await change.lock()
-                if brought := await change.value("imports.brought", import_id=import_id):
-                    erased += await erase(change, runtime, brought)
-                await change.run(
-                    "imports.leave", import_id=import_id, created_at=entry["created_at"]
-                )
+                erased += await _take_back(change, runtime, import_id, entry["created_at"])
             change = Change(connection, entry["namespace_id"], actor)
             await change.run("imports.mark_rolled_back", id=import_id)
             await change.note([import_id], "rolled_back")
             await drop_if_empty(connection, actor, entry["created"])
         return await connection.row("imports.get", id=import_id), erased
+
+
+async def _take_back(change: Change, runtime: Runtime, import_id: int, began: datetime) -> int:
+    await change.lock()
+    erased = 0
+    if brought := await change.value("imports.brought", import_id=import_id):
+        # What cites the import's records, directly or through a fact.
+        citing = await cascade.dependants(change, brought)
+        citing = list({*citing, *await cascade.dependants(change, citing)}.difference(brought))
+        confirmations = await _reopen_hypotheses(change, citing, began)
+        shared = await change.rows("imports.digests_among", ids=citing)
+        erased = await erase(change, runtime, [*brought, *confirmations])
+        await _digest_again(change, shared)
+    await change.run("imports.leave", import_id=import_id, created_at=began)
+    return erased
+
+
+async def _reopen_hypotheses(change: Change, citing: list[int], began: datetime) -> list[int]:
+    """Undo what the worker concluded from the import; it then weighs the evidence that is left.
+
+    Returns the episodes that recorded its confirmations.
+    """
+    rows = await change.rows("imports.reopen_hypotheses", ids=citing, began=began)
+    for row in rows:
+        await change.note([row["id"]], row["status"])
+    return [episode_id for row in rows for episode_id in row["confirmations"]]
+
+
+async def _digest_again(change: Change, digests: list[Row]) -> None:
+    """A summary or pattern that the worker widened with the import is made again from the rest."""
+    named = [id_ for digest in digests for id_ in (digest["id"], *digest["source_ids"])]
+    left = set(await change.value("imports.left", ids=named))
+    again: dict[str, list[int]] = {Kind.SUMMARY: [], Kind.PATTERN: []}
+    for digest in digests:
+        if digest["id"] not in left:
+            again[digest["kind"]] += sorted(left.intersection(digest["source_ids"]))[:1]
+    await change.run("sessions.open", ids=again[Kind.SUMMARY])
+    await change.run("derived.look_again", ids=again[Kind.PATTERN], event="added")

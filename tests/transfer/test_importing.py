@@ -7,7 +7,15 @@ from stash.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from stash.transfer.progress import BATCH_ITEMS
 from tests.support.consolidation import drain
 from tests.transfer import samples
-from tests.transfer.helpers import contents, import_path, learn, snapshot, standing
+from tests.transfer.helpers import (
+    contents,
+    exported,
+    import_path,
+    learn,
+    lines_of,
+    snapshot,
+    standing,
+)
 from tests.transfer.samples import json_lines
 
 
@@ -138,6 +146,32 @@ async def test_a_rollback_undoes_what_the_worker_made_of_an_import(stash, write,
     await drain(stash)
     assert snapshot(database_url) == before
     assert (await stash.call("rollback", id=entry["id"]))["erased"] == 0
+
+
+async def test_a_rollback_gives_back_hypotheses_summaries_and_patterns(stash, write):
+    async def beliefs():
+        await drain(stash)
+        pack = lines_of(await exported(stash))
+        fields = ("type", "content", "status", "confidence")
+        return sorted([str(line.get(name)) for name in fields] for line in pack)
+
+    for name in ("Ilvane", "Odalys", "Tessaly"):
+        await stash.remember(f"{name} lives in Ashby.", session="s", occurred_at="2024-01-01")
+    for content in ("Corwyn speaks Welsh", "Brannoch owns billing"):
+        await stash.call("create_hypothesis", content=content, verification_plan="Ask")
+    before = await beliefs()
+    assert {"summary", "pattern"} <= {kind for kind, *_ in before}
+
+    rows = (
+        "date,session,text\n2024-02-01,s,Corwyn lives in Ashby.\n2024-02-02,s,Corwyn speaks Welsh.\n"
+        "2024-03-01,t,Corwyn speaks Welsh.\n2024-03-02,t,Brannoch owns billing.\n"
+    )
+    entry = await import_path(stash, write("a.csv", rows))
+    await drain(stash)
+    for status in ("confirmed", "testing"):
+        assert await stash.call("list_hypotheses", status=status)
+    await stash.call("rollback", id=entry["id"])
+    assert await beliefs() == before
 
 
 async def test_a_rollback_keeps_what_came_from_elsewhere(stash, write):

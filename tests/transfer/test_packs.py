@@ -130,7 +130,10 @@ async def test_a_conflict_is_a_question_unless_the_pack_is_trusted(
     assert len(billing["episode_ids"]) == 2
     again = await stash.call("import_pack", pack=pack, namespace="/ours", trusted=trusted)
     assert again["added"] == 0
+    onward = await stash.call("import_pack", pack=await exported(stash, "/ours"), namespace="/next")
+    assert await standing(stash, "/next") == status
 
+    await stash.call("rollback", id=onward["id"])
     await stash.call("rollback", id=entry["id"])
     await drain(stash)
     assert snapshot(database_url) == before

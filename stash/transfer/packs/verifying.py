@@ -5,12 +5,14 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import IO, Any
 
 from stash.domain.credentials import sanitise
 from stash.domain.errors import InvalidInputError
 from stash.domain.records import Kind
+from stash.domain.text import map_strings
 from stash.transfer.packs.format import DETAILS, Header, Namespace, Record
 from stash.transfer.packs.lines import check_whole, decoded_lines, is_pack
 from stash.transfer.progress import Progress
@@ -19,6 +21,7 @@ from stash.transfer.readers.documents import Source
 from stash.transfer.readers.staging import naming_the_place, opened
 
 _KINDS = list(Kind)
+_SHORT = 200
 
 
 @dataclass(slots=True)
@@ -76,6 +79,12 @@ def _verify(cursor: Cursor, spool: IO[bytes], progress: Progress) -> Verified:
     lines = decoded_lines(cursor)
     pack = Verified(Header.model_validate(next(lines)).root, {})
     section, ahead = None, _Ahead()
+    # Most of a pack's strings are field names and the like, over and over.
+    remembered = lru_cache(maxsize=1024)(sanitise)
+
+    def sanitised(text: str) -> str:
+        return remembered(text) if len(text) <= _SHORT else sanitise(text)
+
     for line in lines:
         if line.get("type") in ("namespace", "end") and section:
             ahead.check(section, cursor)
@@ -88,7 +97,7 @@ def _verify(cursor: Cursor, spool: IO[bytes], progress: Progress) -> Verified:
             section, ahead = Section(namespace, spool, spool.tell()), _Ahead()
             pack.sections[namespace.path] = section
             continue
-        record = Record.model_validate(sanitise(line))
+        record = Record.model_validate(map_strings(sanitised, line))
         if section is None or (section.ids and record.id <= section.ids[-1]):
             raise InvalidInputError("records follow their namespace, in the order of their ids.")
         section.ids.append(record.id)
