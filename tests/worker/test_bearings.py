@@ -53,6 +53,11 @@ MIGRATE = "Migrate the billing database to Postgres 16"
             "progress",
         ),
         ("Write the onboarding guide", "Wrote a parser", None),
+        (
+            "Publish the refund policy in the mobile app",
+            "The mobile app is written in Kotlin",
+            None,
+        ),
         ("Fix the login crash", "Fixed the login crash in 2.4.1", "complete"),
         ("Ship the mobile app", "The mobile app is live in both stores", "complete"),
     ],

@@ -122,6 +122,15 @@ async def test_a_hypothesis_is_rejected_by_evidence_that_came_before_it(stash):
     assert hypothesis["rejection_reason"] == f"Refuted by episode {evidence}."
 
 
+async def test_instances_never_prove_a_claim_about_everything(stash):
+    await stash.call(
+        "create_hypothesis", content="Every service uses Redis", verification_plan="Ask"
+    )
+    items = [{"content": f"The x{n} service uses Redis.", "session": n} for n in range(12)]
+    await stash.call("remember_many", items=items)
+    assert (await drain(stash))["hypotheses_auto_confirmed"] == 0
+
+
 @pytest.mark.parametrize("operation", ["forget", "purge"])
 async def test_confidence_falls_back_when_its_evidence_goes(stash, operation):
     await stash.call("create_hypothesis", **GUESS)
@@ -144,26 +153,27 @@ async def test_one_model_call_serves_goals_failures_and_hypotheses(reasoned, mod
     await reasoned.call("create_hypothesis", **GUESS)
     await drain(reasoned)
     told = {
-        "Pages now load within 200 ms": ("G1", "complete"),
-        "Orders were lost to an outdated table layout": ("F1", "repeat"),
-        "Turning off the cache confirmed it: no more timeouts": ("H1", "supports"),
+        "Pages now load within 200 ms": ("goals", "complete"),
+        "Orders were lost to an outdated table layout": ("failures", "repeat"),
+        "Turning off the cache confirmed it: no more timeouts": ("hypotheses", "supports"),
     }
 
     def review(data):
-        ids = {
-            each["id"][0]: each["id"] for name in data.keys() - {"episodes"} for each in data[name]
-        }
         findings = [
             {"episode": episode["id"], "quote": episode["text"], "confidence": 0.95}
-            | {"subject": ids[told[episode["text"]][0][0]], "bearing": told[episode["text"]][1]}
+            | {
+                "subject": data[told[episode["text"]][0]][0]["id"],
+                "bearing": told[episode["text"]][1],
+            }
             for episode in data["episodes"]
+            if episode["text"] in told
         ]
         return {"findings": findings}
 
     model.chat = answering(review=review)
     await remember_all(reasoned, told)
     summary = await drain(reasoned)
-    assert len(asked(model, "review")) == 1
+    assert len(asked(model, "review")[0].data["episodes"]) == 3
     assert summary["goals_suggested_complete"] == summary["failure_repeats_detected"] == 1
     assert summary["hypotheses_auto_confirmed"] == 1
     assert GUESS["content"] in await contents(reasoned)
@@ -182,7 +192,7 @@ async def test_one_model_call_serves_goals_failures_and_hypotheses(reasoned, mod
     ],
 )
 async def test_a_model_cannot_move_a_hypothesis_without_evidence(reasoned, model, text, fields):
-    model.chat = finding("H1", **{"bearing": "supports"} | fields)
+    model.chat = finding(1, **{"bearing": "supports"} | fields)
     await reasoned.call("create_hypothesis", **GUESS)
     await reasoned.remember(text)
     await drain(reasoned)
@@ -192,9 +202,9 @@ async def test_a_model_cannot_move_a_hypothesis_without_evidence(reasoned, model
 
 
 async def test_indirect_evidence_moves_a_hypothesis_but_does_not_settle_it(reasoned, model):
-    model.chat = finding("H1", "supports", 1.0)
+    model.chat = finding(1, "supports", 1.0)
     await reasoned.call("create_hypothesis", **GUESS)
     await reasoned.remember("The cache hit rate fell at noon")
     await drain(reasoned)
     hypothesis = await only(reasoned, "list_hypotheses")
-    assert (hypothesis["status"], hypothesis["confidence"]) == ("testing", 0.8)
+    assert (hypothesis["status"], hypothesis["confidence"]) == ("testing", 0.575)

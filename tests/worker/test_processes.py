@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+from collections import Counter
 from contextlib import contextmanager
 
 import httpx2
@@ -30,14 +31,14 @@ RECORDS = """
         SELECT source.content FROM stash.sources s JOIN stash.live source ON source.id = s.source_id
         WHERE s.namespace_id = r.namespace_id AND s.record_id = r.id ORDER BY 1
     )
-    FROM stash.live r ORDER BY 1, 2, 3, 4, 5, 6, 7
+    FROM stash.live r
 """
-TALLIES = "SELECT name, sum(total) FROM stash.tallies WHERE name ~ '_' GROUP BY 1 ORDER BY 1"
+TALLIES = "SELECT name, sum(total) FROM stash.tallies WHERE name !~ 'seconds|turns' GROUP BY 1"
 PROGRESS = "SELECT coalesce(sum(position), 0) FROM stash.checkpoints"
 
 
 def outcome(url):
-    return execute(url, RECORDS), execute(url, TALLIES)
+    return Counter(map(repr, execute(url, RECORDS) + execute(url, TALLIES)))
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,7 @@ async def backlog(postgres_url):
             async with open_stash(clean, consolidation_batch_size=BATCH_SIZE) as stash:
                 await drain(stash)
             expected = outcome(clean)
-        kinds = {kind for _, kind, *_ in expected[0]}
+            kinds = {kind for (kind,) in execute(clean, "SELECT kind FROM stash.live")}
         assert kinds >= {"fact", "contradiction", "causal_link", "pattern", "note", "summary"}
         yield name, expected
 

@@ -23,6 +23,10 @@ class Episode:
     role: str | None = None
     claims: Sequence[Claim] = ()
 
+    @property
+    def has_words(self) -> bool:
+        return any(map(str.isalnum, self.text))
+
 
 @dataclass(frozen=True, slots=True)
 class Extraction:

@@ -21,9 +21,7 @@ def stage(reasoner: Reasoner) -> Stage:
 
 async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
     episodes = await as_episodes(batch, batch.records)
-    readable = [
-        episode for episode in episodes if is_trusted(episode.role) and episode.text.strip()
-    ]
+    readable = [episode for episode in episodes if is_trusted(episode.role) and episode.has_words]
     extraction = await reasoner.read(readable)
     # What is applied replaces what an episode gave before, so half an answer must not.
     held_back = extraction.unanswered.intersection(batch.redo)

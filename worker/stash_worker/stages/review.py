@@ -48,7 +48,7 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
         if record.kind is Kind.FAILURE and (failure := subjects.get(record.id))
     ]
     told = await as_episodes(batch, [*stored, *earlier])
-    episodes = {episode.id: episode for episode in (*told, *reports) if episode.text.strip()}
+    episodes = {episode.id: episode for episode in (*told, *reports) if episode.has_words}
 
     def may_bear(episode: Episode, subject: Subject) -> bool:
         is_report = episode.id in subjects

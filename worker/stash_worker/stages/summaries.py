@@ -54,7 +54,7 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
     sessions: dict[int, list[Episode]] = {}
     for part in parts:
         within = set(part["ids"])
-        episodes = [episode for episode in said if episode.id in within and episode.text.strip()]
+        episodes = [episode for episode in said if episode.id in within and episode.has_words]
         if len(episodes) >= _FEWEST_EPISODES:
             sessions[part["id"]] = episodes
     gists = await reasoner.summarise(sessions)

@@ -4,7 +4,7 @@ import tomllib
 from functools import cached_property
 from importlib.resources import files
 
-from stash.domain.english.lexicon import Phrases
+from stash.domain.english.lexicon import Form, Phrases
 from stash.domain.english.words import Word, content_words, denies, lowered, split_words, stem
 
 _LISTS = tomllib.loads((files(__package__) / "cues.toml").read_text("utf-8"))
@@ -28,7 +28,12 @@ INQUIRY = Cue("inquiry")
 DOUBT = Cue("doubt")
 CAUSING = Cue("causing")
 RESULTING = Cue("resulting")
+UNIVERSAL = Cue("universal")
 DEPENDING = Cue("depending")
+
+
+def is_past(word: Word) -> bool:
+    return bool(word.form & (Form.PAST | Form.PARTICIPLE)) or word.lower.endswith("ed")
 
 
 class Wording:

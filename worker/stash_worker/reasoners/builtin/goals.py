@@ -3,13 +3,14 @@
 from rapidfuzz.distance import Levenshtein
 
 from stash.domain.english.lexicon import Form
-from stash.domain.english.words import Word, stem, terms
+from stash.domain.english.words import stem, terms
 from stash_worker.reasoners.base import Bearing, Judgement
 from stash_worker.reasoners.builtin import cues
-from stash_worker.reasoners.builtin.cues import Wording
+from stash_worker.reasoners.builtin.cues import Wording, is_past
 
 # Shares of the goal's terms.
 _ABOUT_IT = 0.4
+_MOST_OF_IT = 0.6
 _ALL_OF_IT = 0.75
 
 
@@ -19,8 +20,14 @@ def judge(sentence: Wording, goal: Wording) -> Judgement | None:
         return None
     if _reaches(sentence, goal):
         return Judgement(Bearing.COMPLETE, 0.8)
+    if (
+        share < _MOST_OF_IT
+        and stem(goal.lower[0]) not in sentence.terms
+        and not sentence.has(cues.DONE)
+    ):
+        return None  # It only names something that the goal names too.
     reports_work = sentence.has(cues.DONE, cues.PARTIAL) or any(
-        _is_past(word) or word.form & Form.GERUND
+        is_past(word) or word.form & Form.GERUND
         for word in sentence.words
         if word.lower not in goal.lower
     )
@@ -30,7 +37,7 @@ def judge(sentence: Wording, goal: Wording) -> Judgement | None:
 def _reaches(sentence: Wording, goal: Wording) -> bool:
     """Goals open with their verb: "Ship the importer" is reached by "shipped the importer"."""
     verb = stem(goal.lower[0])
-    did_it = any(stem(word.lower) == verb and _is_past(word) for word in sentence.words)
+    did_it = any(stem(word.lower) == verb and is_past(word) for word in sentence.words)
     return (
         (did_it or sentence.adds(cues.DONE, goal))
         and sentence.share_of(goal.terms - {verb}) >= _ALL_OF_IT
@@ -49,7 +56,3 @@ def _is_about_another(sentence: Wording, goal: Wording, verb: str) -> bool:
         edit.tag == "replace" and wanted[edit.src_pos] not in said
         for edit in Levenshtein.editops(wanted, said)
     )
-
-
-def _is_past(word: Word) -> bool:
-    return bool(word.form & (Form.PAST | Form.PARTICIPLE)) or word.lower.endswith("ed")

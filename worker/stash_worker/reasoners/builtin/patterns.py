@@ -8,7 +8,7 @@ from stash.domain.english.words import terms
 from stash.domain.statements import MENTIONED
 from stash_worker.reasoners.base import Conjecture, Fact, Pattern
 from stash_worker.reasoners.builtin import cues
-from stash_worker.reasoners.builtin.cues import Wording
+from stash_worker.reasoners.builtin.cues import Wording, is_past
 
 # Two of anything is a coincidence.
 FEWEST = 3
@@ -46,10 +46,9 @@ def is_trouble(fact: Fact) -> bool:
 
 def _shared_trait(facts: Sequence[Fact]) -> Iterator[Pattern]:
     first = facts[0]
-    value = Wording(f"is {first.value}")
-    depends = not cues.DEPENDING.terms.isdisjoint(terms(first.property))
+    has_own_verb = terms(first.property) and terms(first.value)
     # "Is great" and "has a plan" are true of too much to be worth saying.
-    if not (value.names or (value.terms and depends) or is_trouble(first) or _is_habit(first)):
+    if not (has_own_verb or Wording(f"is {first.value}").names or is_trouble(first)):
         return
     members = _listed([_named(fact) for fact in facts])
     if predicate := _predicate(first):
@@ -58,26 +57,31 @@ def _shared_trait(facts: Sequence[Fact]) -> Iterator[Pattern]:
         content = (
             f"{members[0].upper()}{members[1:]} have the same {first.property}: {first.value}."
         )
-    conjecture = None
-    kinds = {fact.entity_key.rpartition(" ")[2] for fact in facts if " " in fact.entity_key}
+    yield Pattern(content, [fact.id for fact in facts], _confidence(facts), _conjecture(facts))
+
+
+def _conjecture(facts: Sequence[Fact]) -> Conjecture | None:
+    first, members = facts[0], _listed([_named(fact) for fact in facts])
     if is_trouble(first):
-        conjecture = Conjecture(
+        return Conjecture(
             f"The trouble with {members} has one common cause.",
             "Compare the incidents' times and logs, and what the affected parts share.",
         )
-    elif predicate and len(kinds) == 1 and all(_has_article(fact) for fact in facts):
-        kind = kinds.pop()
-        conjecture = Conjecture(
+    predicate = _predicate(first)
+    if not predicate or is_past(Wording(predicate).words[0]):
+        return None  # What happened to some says nothing of the rest.
+    kind, *other_kinds = {fact.entity_key.rpartition(" ")[2] for fact in facts}
+    if not other_kinds and all(map(_has_article, facts)):
+        return Conjecture(
             f"Every {kind} {predicate}.",
             f"Find each {kind} other than {members}, and check whether it {predicate}.",
         )
-    elif depends:
-        conjecture = Conjecture(
-            f"A fault in {first.value} would affect {members} at once.",
-            f"Check whether they share one instance of {first.value}, and what each does "
-            "when it is unavailable.",
-        )
-    yield Pattern(content, [fact.id for fact in facts], _confidence(facts), conjecture)
+    if cues.DEPENDING.terms.isdisjoint(terms(first.property)):
+        return None
+    return Conjecture(
+        f"A fault in {first.value} would affect {members} at once.",
+        f"Check whether they share one instance of {first.value}, and what each does without it.",
+    )
 
 
 def _recurring_trouble(facts: Sequence[Fact]) -> Iterator[Pattern]:
@@ -111,11 +115,6 @@ def _predicate(fact: Fact) -> str | None:
 def _has_article(fact: Fact) -> bool:
     subject = _subject(fact)
     return bool(subject and subject[1])
-
-
-def _is_habit(fact: Fact) -> bool:
-    """A verb of its own with an object, such as "prefers dark mode"."""
-    return bool(terms(fact.property)) and len(terms(fact.value)) > 0
 
 
 def _named(fact: Fact) -> str:

@@ -167,7 +167,7 @@ def _date(fact: _Fact, said_at: datetime) -> datetime | None:
     with suppress(ValueError):
         proposed = datetime.strptime(fact.date[:10], "%Y-%m-%d").replace(tzinfo=UTC)
     stated = [dated.date for dated in relative_dates(fact.quote, said_at)]
-    if absolute := absolute_date(fact.quote):
+    if (proposed or fact.event) and (absolute := absolute_date(fact.quote)):
         stated.append(absolute.replace(tzinfo=UTC))
     if stated:
         date = min(stated, key=lambda day: abs(day - (proposed or said_at)))

@@ -15,7 +15,7 @@ from stash_worker.reasoners.model.access import Ask
 from stash_worker.reasoners.model.prompts import Task, excerpt, pack, without_blanks
 from stash_worker.reasoners.model.replies import AnyCase, Confidence, Item, Text, in_doubt
 
-_LISTS = {Kind.GOAL: "goals", Kind.FAILURE: "failures", Kind.HYPOTHESIS: "hypotheses"}
+_LISTS = {Kind.FAILURE: "failures", Kind.GOAL: "goals", Kind.HYPOTHESIS: "hypotheses"}
 _BEARINGS = {
     Kind.GOAL: (Bearing.PROGRESS, Bearing.COMPLETE),
     Kind.FAILURE: (Bearing.REPEAT,),
@@ -24,13 +24,13 @@ _BEARINGS = {
 _SUBJECT_TOKENS = 80
 _MOST_CALLS = 3
 _LEAST_CONFIDENCE = 0.3
-# The most that evidence weighs when only the model sees what it has to do with the hypothesis.
-_INDIRECT = 0.6
+# The most that evidence weighs if it has the hypothesis's words but does not state it.
+_ON_TOPIC = 0.6
 
 
 class _Finding(Item):
     episode: int
-    subject: Annotated[str, AnyCase]
+    subject: int
     quote: Text
     bearing: Annotated[Literal["progress", "complete", "repeat", "supports", "refutes"], AnyCase]
     confidence: Confidence = 0.5
@@ -49,17 +49,17 @@ async def review(
     findings: list[Finding] = []
     unanswered: set[int] = set()
     for group in _groups(episodes, subjects, room - room_for_episodes(room)):
-        labelled = {f"{subject.kind[0]}{n}": subject for n, subject in enumerate(group, 1)}
+        numbered = dict(enumerate(sorted(group, key=lambda subject: subject.kind), 1))
         wanted = frozenset().union(*map(_terms, group))
         space = room_for_episodes(room)
         told = [(episode, _shown(episode, wanted, space - 50)) for episode in episodes]
         for shown in pack(told, lambda pair: pair[1], space):
-            reply = await ask(TASK, _data([fields for _, fields in shown], labelled))
+            reply = await ask(TASK, _data([fields for _, fields in shown], numbered))
             given = reply.of(_Finding)
-            numbers = [item.episode if item.subject in labelled else 0 for item in given]
+            numbers = [item.episode if item.subject in numbered else 0 for item in given]
             for number, item in zip(numbers, given, strict=True):
                 if 1 <= number <= len(shown) and (
-                    finding := _checked(item, shown[number - 1][0], labelled[item.subject])
+                    finding := _checked(item, shown[number - 1][0], numbered[item.subject])
                 ):
                     findings.append(finding)
             doubted = in_doubt(reply, "episode", len(shown), numbers)
@@ -97,10 +97,10 @@ def _shown(episode: Episode, wanted: frozenset[str], tokens: int) -> dict[str, A
     )
 
 
-def _data(episodes: Sequence[dict[str, Any]], subjects: dict[str, Subject]) -> dict[str, list[Any]]:
+def _data(episodes: Sequence[dict[str, Any]], subjects: dict[int, Subject]) -> dict[str, list[Any]]:
     data: dict[str, list[Any]] = {name: [] for name in _LISTS.values()}
-    for label, subject in subjects.items():
-        data[_LISTS[subject.kind]].append({"id": label.upper(), **_described(subject)})
+    for number, subject in subjects.items():
+        data[_LISTS[subject.kind]].append({"id": number, **_described(subject)})
     return {"episodes": [{"id": n, **fields} for n, fields in enumerate(episodes, 1)], **data}
 
 
@@ -121,9 +121,11 @@ def _checked(item: _Finding, episode: Episode, subject: Subject) -> Finding | No
 
 def _most_weight(said: Wording, hypothesis: Wording, bearing: Bearing, episode: Episode) -> float:
     """A confirmed hypothesis becomes a fact, so the model's word alone must not settle one."""
-    if by_rule := hypotheses.judge(said, hypothesis, episode):
-        return float(by_rule.bearing is bearing)
     share = said.share_of(hypothesis.terms)
-    if share >= 0.5 and said.has(cues.VERIFIED, cues.DENIED):
-        return 1.0
-    return _INDIRECT if share else 0.0
+    if by_rule := hypotheses.judge(said, hypothesis, episode):
+        if by_rule.bearing is not bearing:
+            return 0.0
+        return 1.0 if by_rule.weight >= hypotheses.STATED else by_rule.weight
+    if share >= 0.5:
+        return 1.0 if said.has(cues.VERIFIED, cues.DENIED) else _ON_TOPIC
+    return hypotheses.HINT if share else 0.0
