@@ -137,6 +137,34 @@ def test_a_correction_keeps_the_lines_that_were_not_touched(page, demo):
     expect(page.get_by_role("status")).to_contain_text("Corrected")
     [episode] = demo.call("list_episodes", namespaces="/lines")
     assert episode["content"] == text + "third"
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("status")).to_contain_text("undone")
+    assert [each["content"] for each in demo.call("list_episodes", namespaces="/lines")] == [text]
+
+
+def test_the_overview_shows_a_failed_run_and_drains_the_backlog(page, demo):
+    learn(demo, "/backlog", "Noor lives in Ghent.")
+    episode = demo.call("remember", content="Noor owns a kayak.", namespace="/backlog")["id"]
+    execute(
+        demo.environment["STASH_POSTGRES_DSN"],
+        "UPDATE stash.leases SET errors = '{The model is down.}', errors_at = now()"
+        " WHERE namespace_id = %s",
+        (demo.call("explain", id=episode)["namespace_id"],),
+    )
+    page.goto("/?namespace=/backlog")
+    expect(section(page, "Last runs")).to_contain_text("The model is down.")
+    expect(section(page, "Consolidation")).to_contain_text("1 episode")
+    page.get_by_role("button", name="Consolidate now").click()
+    expect(section(page, "Newest facts")).to_contain_text("kayak")
+
+
+def test_a_hypothesis_is_confirmed_or_rejected(page, demo):
+    for content in ("The tide is in", "The tide is out"):
+        demo.call("create_hypothesis", content=content, verification_plan="Look", namespace="/tide")
+    page.goto("/hypotheses?namespace=/tide")
+    for content, button in (("is in", "Confirm"), ("is out", "Reject")):
+        page.locator("article", has_text=content).get_by_role("button", name=button).click()
+    expect(page.locator("article .badge")).to_have_text(["rejected", "confirmed"])
 
 
 def test_a_long_episode_is_read_in_pages_and_not_corrected_by_one(page, demo):
@@ -181,7 +209,7 @@ def test_review_gives_the_reason_for_a_held_claim_and_requeues_what_is_parked(pa
 def test_pictures_lead_to_facts(page):
     page.goto("/entities?namespace=/demo")
     page.locator(".entity", has_text="Stripe").click()
-    page.locator(".arrow", has_text="Stripe").locator("text").click()
+    page.locator(".arrow:visible", has_text="Stripe").locator("text").click()
     expect(page.locator("h1")).to_contain_text("uses Stripe")
     page.goto("/causes?namespace=/demo")
     page.locator(".step", has_text="lost their seats").click()
@@ -226,6 +254,7 @@ def test_stored_text_stays_text_and_every_page_fits_a_phone(page, demo):
     paths = [
         f"/{name}?namespace={namespace}" for name in PAGES for namespace in ("/markup", "/demo")
     ]
+    paths += ["/entities?entity=booking API"]
     paths += [f"/memory/{record['id']}" for record in (episode, fact, guess)]
     paths += [
         f"/search?{urlencode({'q': text, 'speaker': text})}",

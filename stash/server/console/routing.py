@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from http import HTTPStatus
+from importlib import import_module
 
+from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
@@ -104,6 +106,9 @@ def _as_html(visit: Visit, page: Page) -> Response:
     done = actions.last_done(visit)
     context = {"visit": visit, "error": page.error, "done": done, **page.context}
     response = HTMLResponse(render(page.template, context))
+    if visit.caller:
+        # networkx is slow to import: too slow for the server's start, or for a page to wait.
+        response.background = BackgroundTask(import_module, "networkx")
     if page.error:
         refusal = problem(page.error)
         response.status_code = refusal.status_code

@@ -1,10 +1,10 @@
-"""The graph of entities, and causal chains. networkx is loaded by the first picture."""
+"""The graph of entities, and causal chains. The pictures import networkx, so they load late."""
 
 from stash.server.console.visit import Page, Visit
 
 _COMMUNITIES, _LINKS, _LISTED = 6, 40, 20
 # The width of a picture, and the most entities that stay legible in it.
-_SMALL, _LARGE = (420, 10), (900, 22)
+_SMALL, _LARGE = (420, 8), (900, 15)
 
 
 async def entities(visit: Visit) -> Page:
@@ -33,7 +33,10 @@ async def _neighbourhood(visit: Visit, entity: str) -> Page:
     visit.notices.clear()
     centre = next((found["name"] for found in graph["entities"]), entity)
     context = {
-        "picture": draw_entities(graph["relationships"], *_LARGE, centre),
+        "pictures": {
+            screen: draw_entities(graph["relationships"], *size, centre)
+            for screen, size in (("narrow", _SMALL), ("broad", _LARGE))
+        },
         "entities": len(graph["entities"]),
         "facts": await visit.listing("query_facts", _LISTED, "facts", entity=entity),
         "related": await visit.listing("query_relationships", _LISTED, "related", entity=entity),

@@ -28,7 +28,7 @@ class _Style(NamedTuple):
 _NAME = _Style(character_width=7.3, characters=22, padding=11, height=28)
 _RELATION = _Style(character_width=6.2, characters=18, padding=3, height=15)
 _MARGIN = 8
-_STEP = 14
+_STEP = 18
 _AREA_PER_ENTITY = 23_000
 _SHORTEST_ARROW = 64
 _CLEARANCE = np.array([10.0, 10.0])
@@ -125,7 +125,7 @@ def _outwards_from_hubs(graph: Any, first: str) -> list[str]:
 
 
 def _force_layout(graph: Any, size: Points) -> dict[str, Points]:
-    points = np.array(list(nx.spring_layout(graph, seed=1, iterations=40).values()))
+    points = np.array(list(nx.spring_layout(graph, seed=1, iterations=30).values()))
     shares = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(min=1e-9)
     return dict(zip(graph, (0.08 + 0.84 * shares) * size, strict=True))
 
@@ -172,7 +172,7 @@ def _best_place(
         # The arrow must show on both sides of its label.
         showing = np.hypot(*(starts - _rim((starts + ends) / 2, words, starts)).T)
         length = np.hypot(*(ends - starts).T)
-        cost += 3 * sheet.under_lines(starts, ends)
+        cost += 5 * sheet.under_lines(starts, ends)
         cost += sheet.under_boxes((starts + ends) / 2, words + _ARROW_GAP)
         cost += (_SHORTEST_ARROW - length).clip(min=0) + 3 * (14 - showing).clip(min=0)
         cost += length / 40
@@ -185,7 +185,7 @@ def _arrow(sheet: Sheet, source: Label, target: Label, relationship: Relationshi
     end = _rim(target.centre, target.half, source.centre)
     label = _relation_label(relationship)
     places = start + (end - start) * _ALONG_THE_ARROW
-    label.centre = places[sheet.under_boxes(places, label.half).argmin()]
+    label.centre = places[sheet.under_boxes(places, label.half + _ARROW_GAP).argmin()]
     sheet.add_line(start, end)
     sheet.add_text(label.centre, label.half)
     return Arrow(relationship, start, end, label)

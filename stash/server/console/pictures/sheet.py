@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 # One point, or many, with x and y on the last axis.
 Points = NDArray[np.float64]
 
-_CELL = 4
+_CELL = 5
 _TEXT_INK, _LINE_INK = 6.0, 1.0
-_LINE_SAMPLES = np.linspace(0, 1, 32)[:, None]
+_LINE_SAMPLES = np.linspace(0, 1, 24)
 
 
 class Sheet:
@@ -16,8 +16,10 @@ class Sheet:
         self._ink = np.zeros((size // _CELL).astype(int) + 1)
 
     def _cells(self, points: Points) -> tuple[NDArray[np.int_], NDArray[np.int_]]:
-        cells = (points / _CELL).astype(int).clip(0, np.array(self._ink.shape) - 1)
-        return cells[..., 0], cells[..., 1]
+        return self._along(0, points[..., 0]), self._along(1, points[..., 1])
+
+    def _along(self, axis: int, coordinates: Points) -> NDArray[np.int_]:
+        return (coordinates / _CELL).astype(int).clip(0, self._ink.shape[axis] - 1)
 
     def add_text(self, centre: Points, half: Points) -> None:
         (left, top), (right, bottom) = self._cells(centre - half), self._cells(centre + half)
@@ -39,6 +41,9 @@ class Sheet:
 
     def under_lines(self, starts: Points, ends: Points) -> Points:
         """The ink that each line would cross."""
-        along = starts[:, None] + (ends - starts)[:, None] * _LINE_SAMPLES
-        crossed: Points = self._ink[self._cells(along)].sum(axis=1)
+        columns, rows = (
+            self._along(axis, starts[:, axis] + np.outer(_LINE_SAMPLES, (ends - starts)[:, axis]))
+            for axis in (0, 1)
+        )
+        crossed: Points = self._ink[columns, rows].sum(axis=0)
         return crossed
