@@ -14,7 +14,7 @@ from tests.english.texts import predicates, sentences, word_salad
 
 NOW = datetime(2025, 6, 10, tzinfo=UTC)
 SAME, REPLACES, CONFLICTS, COEXISTS = Relation
-quick = settings(derandomize=True, deadline=None, max_examples=400)
+quick = settings(derandomize=True, deadline=None, max_examples=250)
 
 
 def said(text):

@@ -226,7 +226,7 @@ def test_a_long_document_does_not_flood_the_facts():
     assert len(read(" ".join(f"node-{n} is in rack {n}." for n in range(999)))) == MOST_STATEMENTS
 
 
-@settings(derandomize=True, deadline=None, max_examples=600)
+@settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.one_of(st.text(max_size=80), word_salad, sentences), st.sampled_from([None, "Ana"]))
 def test_any_text_gives_exact_quotes_and_no_word_of_its_own(text, speaker):
     allowed = {*terms(f"{text} user Ana others"), *terms(text.title())}

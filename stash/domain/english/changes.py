@@ -22,7 +22,7 @@ def read_change(clause: Clause, subject: Words, rest: Words) -> Triple | None:
     if (
         verb.lower in ("is", "are")
         and lowered(rest[:2]) in (["down", "to"], ["back", "to"])
-        and any(word.text[0].isdigit() for word in rest[2:4])
+        and any(word.text[0].isdigit() or word.lower in lexicon.NUMBERS for word in rest[2:4])
     ):
         return Triple(subject, "changed_to", rest[2:], True)
     if verb.verb in ("have", "get") and lowered(rest[:2]) == ["a", "new"]:
@@ -62,7 +62,8 @@ def read_change(clause: Clause, subject: Words, rest: Words) -> Triple | None:
         return _ending(verb, subject, rest, length)
     if _STARTING.length_at(plain) and rest and Form.GERUND in rest[0].form:
         return with_preposition(Triple(subject, f"is_{rest[0].lower}", rest[1:], True))
-    if verb.verb == "become" and rest:
+    made = verb.verb in ("make", "appoint", "elect") and clause.passive
+    if rest and (verb.verb == "become" or (made and rest[0].lower in ("a", "an", "the"))):
         return Triple(subject, "is", rest, True)
     if verb.verb in ("join", "hire") or plain[:2] == ["start", "at"]:
         triple = with_preposition(Triple(subject, verb.lower, rest, True))

@@ -20,6 +20,9 @@ _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s", "and", "or", "new", "old", "
 _ENDS_SUBJECT = lexicon.SUBORDINATORS | lexicon.PRONOUNS | lexicon.CONJUNCTIONS - {"and"}
 _BETWEEN_VERBS = ADVERBS | {"not", "never", "no", "longer"}
 _NOT_ADVERBS = {*lexicon.KINDS["frequencies"], "family", "assembly", "anomaly", "early", "friendly"}
+_GOVERNING = lexicon.entries(
+    lexicon.VERBS["reporting"] + " make ensure verify confirm let see help remember forget know"
+)
 _LIKELY = lexicon.entries(lexicon.VERBS["likely"])
 _EITHER_NUMBER = lexicon.entries("people children staff data media men women")
 
@@ -206,7 +209,15 @@ def _is_order(words: Words) -> bool:
         adverb and words[1:] and words[1].form == Form.PLAIN
     ):
         return True
-    return first.form == Form.PLAIN and first.lower not in lexicon.NOUNLIKE_VERBS | {"support"}
+    if first.form != Form.PLAIN or first.lower in lexicon.NOUNLIKE_VERBS | {"support"}:
+        return False
+    # "Write access is", "Pull requests need": a verb that only qualifies a noun.
+    if len(words) < 4 or _is_small(words[1]) or first.lower in _GOVERNING:
+        return True
+    plural = words[1].lower.endswith("s") and words[2].form == Form.PLAIN
+    return not (
+        words[2].text in AUXILIARIES or (plural and words[2].verb not in lexicon.NOUNLIKE_VERBS)
+    )
 
 
 def _ends_subject(words: Words, at: int, verb_seen: bool) -> bool:

@@ -43,6 +43,8 @@ def _separate_occasions(older: Statement, newer: Statement) -> bool:
     """Whether both are events that can recur, on different dates."""
     if not (older.event and newer.event) or older.date == newer.date:
         return False
+    if older.negated != newer.negated:
+        return bool((older if older.negated else newer).date)
     return frames(older)[0].verb not in meanings.ONCE or older.value == newer.value
 
 

@@ -92,7 +92,11 @@ def is_noun(words: Sequence[str]) -> bool:
     if len(words) > 1 and sense(words[-1]) in meanings.ATTRIBUTES:
         return Form.THIRD_PERSON not in form
     if not form:
-        return not words[0].endswith(("s", "ed")) or sense(words[0]) in meanings.ATTRIBUTES
+        return (
+            not words[0].endswith(("s", "ed"))
+            or words[0].endswith(("ss", "us"))
+            or sense(words[0]) in meanings.ATTRIBUTES
+        )
     return (
         Form.PLAIN in form and Form.PAST not in form and words[0] in lexicon.NOUNLIKE_VERBS
     ) or (Form.PLAIN in form and sense(words[0]) in meanings.ATTRIBUTES)

@@ -107,5 +107,5 @@ def unprefixed(word: str) -> str:
     """A word without the prefix that would reverse it."""
     for prefix in ("non-", "non", "un", "dis", "in", "im", "ir", "il"):
         if word.startswith(prefix) and len(word) > len(prefix) + 3:
-            return word.removeprefix(prefix)
+            return sense(word.removeprefix(prefix)) if "-" in prefix else word.removeprefix(prefix)
     return word

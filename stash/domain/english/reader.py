@@ -85,7 +85,7 @@ class Reader:
         self._said: Statement | None = None
 
     def read(self, sentence: str) -> None:
-        label, sentence = self._unlabelled(sentence)
+        label, sentence = self._unlabelled(sentence) if len(sentence) > 2 else ("", "")
         introduces = sentence.rstrip("*").endswith(":")
         readable = len(sentence) <= LONGEST_SENTENCE and not (is_question(sentence) or introduces)
         words = dated_words(sentence, self._now) if readable else []

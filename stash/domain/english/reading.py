@@ -1,8 +1,10 @@
 """Statements from an episode, from an assertion and from a caller's claim."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
+from heapq import nlargest
+from itertools import chain, islice
 
 from stash.domain.english import chatter, lexicon
 from stash.domain.english.connectives import split_parts
@@ -24,6 +26,7 @@ from stash.domain.statements import Reading, Statement
 
 # A long document is for recall; it must not flood the facts.
 MOST_STATEMENTS = 200
+LIKELY_QUOTES = 30
 # The property of an assertion that the rules cannot take apart.
 STATES = "states"
 
@@ -50,18 +53,7 @@ def read_assertion(text: str, occurred_at: datetime, speaker: str | None = None)
 
 def read_claim(claim: Claim, text: str, speaker: str | None, occurred_at: datetime) -> Statement:
     """A claim in words, with what the episode's best-fitting sentence says about it."""
-    wanted = set(terms(f"{claim.entity} {claim.property.replace('_', ' ')}"))
-    value = set(terms(claim.value))
-
-    def fit(sentence: str) -> tuple[int, int]:
-        found = set(terms(sentence))
-        return len(value & found), len(wanted & found)
-
-    quote = max(sentences(text), key=fit, default="")
-    if not fit(quote)[0]:
-        # A table, a heading or a block of code can support a claim too.
-        line = max(text.splitlines(), key=fit, default="").strip()
-        quote = line if fit(line)[0] or not any(fit(quote)) else quote
+    quote, value = _best_quote(claim, text), set(terms(claim.value))
     words = property_words(claim.property)
     wording = " ".join(words)
     content = f"{claim.entity} {wording} {claim.value}."
@@ -72,7 +64,7 @@ def read_claim(claim: Claim, text: str, speaker: str | None, occurred_at: dateti
         claim.entity,
         claim.property,
         claim.value,
-        quote if any(fit(quote)) else "",
+        quote,
         negated=denies(words),
         exclusive=claim.exclusive,
         tentative=is_tentative(quote),
@@ -81,9 +73,43 @@ def read_claim(claim: Claim, text: str, speaker: str | None, occurred_at: dateti
         statement = replace(statement, confidence=claim.confidence)
     for read in read_episode(statement.quote, speaker, occurred_at).statements:
         if value and value <= set(terms(read.value)) and not value <= set(terms(read.former or "")):
-            told = {"changed": read.changed, "former": read.former, "date": read.date}
-            return replace(statement, tentative=False, **told)  # type: ignore[arg-type]
+            return replace(
+                statement, tentative=False, changed=read.changed, former=read.former, date=read.date
+            )
     return statement
+
+
+def _best_quote(claim: Claim, text: str) -> str:
+    """The sentence that holds most of the claim's value, then most of the rest of it."""
+    value = set(terms(claim.value))
+    subject = set(terms(" ".join([claim.entity, *property_words(claim.property)])))
+
+    def fit(passage: str) -> tuple[int, int]:
+        found = set(terms(passage))
+        return len(value & found), len(subject & found)
+
+    def rough_fit(passage: str) -> tuple[int, int]:
+        plain = passage.lower()
+        return sum(term[:4] in plain for term in value), sum(term[:4] in plain for term in subject)
+
+    def best(passages: Iterable[str]) -> str:
+        # Only a few are split into words, so that a long episode costs little for each claim.
+        likely = nlargest(LIKELY_QUOTES, chain.from_iterable(map(_windows, passages)), rough_fit)
+        return max(likely, key=fit, default="")
+
+    quote = best(sentences(text))
+    if not fit(quote)[0]:
+        # A table, a heading or a block of code can support a claim too.
+        line = best(text.splitlines()).strip()
+        quote = line if fit(line)[0] or not any(fit(quote)) else quote
+    return quote if any(fit(quote)) else ""
+
+
+def _windows(passage: str) -> Iterator[str]:
+    """The passage or, if it is very long, overlapping pieces of it."""
+    step = 2 * LONGEST_SENTENCE
+    for start in range(0, max(len(passage) - step, 1), step):
+        yield passage[start : start + 2 * step]
 
 
 def relationship(statement: Statement) -> tuple[str, str, str] | None:

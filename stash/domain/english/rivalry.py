@@ -70,7 +70,8 @@ def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
     old_limit = any(part.confines and part is not was for part in olds)
     # A time after a verb of change says when it changed.
     lasting = [part for part in news if not (new.changes and part.words <= meanings.PERIODS)]
-    new_limit = any(part.confines and part is not now for part in lasting)
+    moved = new.changes and concept == "place"
+    new_limit = not moved and any(part.confines and part is not now for part in lasting)
     if old_limit and new_limit:
         return Rivalry.NONE
     if new_limit and level <= Rivalry.DOUBTFUL:
@@ -149,6 +150,8 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
         rehoused = concept == "place" and not was.measured
         return Rivalry.POSSIBLE if recounted or rehoused else Rivalry.NONE
     if values is Values.ONE:
+        if concept == "owner" and was.indefinite:
+            return Rivalry.NONE  # "Belongs to a club"
         if alike(was, now) or (concept == "job" and was.indefinite == now.indefinite):
             return Rivalry.CERTAIN
         if was.named and now.named and concept != "place":

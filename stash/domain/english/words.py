@@ -41,7 +41,9 @@ _CHANGE_VERBS = {
     for group in ("changing", "ending", "starting", "resulting")
     for entry in lexicon.VERBS[group].split()
 }.union(
-    lexicon.entries("become replace succeed trade join hire take turn use separate land accept")
+    lexicon.entries(
+        "become make appoint elect reach hit employ replace succeed trade join hire take turn use separate land accept"
+    )
 ) - {"break", "go", "come"}
 _AFTER_IS = entries("a an the not no now so too really still always in at on from going")
 _FOREIGN = entries(GRAMMAR["foreign"])
@@ -251,8 +253,13 @@ def in_english(words: Sequence[Word]) -> bool:
     plain = [word.lower for at, word in enumerate(words) if at == 0 or word.text == word.lower]
     english = sum(word in _STOP_WORDS or word in VERB_FORMS for word in plain)
     foreign = sum(word in _FOREIGN or (word.isalpha() and not word.isascii()) for word in plain[1:])
-    opens_foreign = bool(plain) and plain[0] in _FOREIGN
+    # "Uma works" opens with a name, and "De server" with an article.
+    opens_foreign = bool(plain) and plain[0] in _FOREIGN and not _opens_with_verb(plain[1:])
     return english > foreign + opens_foreign or not (foreign or opens_foreign or _no_latin(plain))
+
+
+def _opens_with_verb(words: Sequence[str]) -> bool:
+    return bool(words) and (words[0] in VERB_FORMS or words[0] in _STOP_WORDS)
 
 
 def _no_latin(words: Sequence[str]) -> bool:
