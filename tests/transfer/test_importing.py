@@ -163,7 +163,8 @@ async def test_a_rollback_gives_back_hypotheses_summaries_and_patterns(stash, wr
     assert {"summary", "pattern"} <= {kind for kind, *_ in before}
 
     rows = (
-        "date,session,text\n2024-02-01,s,Corwyn lives in Ashby.\n2024-02-02,s,Corwyn speaks Welsh.\n"
+        "date,session,text\n2024-02-01,s,Corwyn lives in Ashby.\n"
+        "2024-02-02,s,Corwyn speaks Welsh.\n"
         "2024-03-01,t,Corwyn speaks Welsh.\n2024-03-02,t,Brannoch owns billing.\n"
     )
     entry = await import_path(stash, write("a.csv", rows))

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from stash.domain.access import Scope
-from stash.domain.errors import ForbiddenError, InvalidInputError, NotFoundError, TooLargeError
+from stash.domain.errors import ForbiddenError, InvalidInputError, TooLargeError
 from stash.domain.records import Kind
 from stash.transfer.packs import format as pack_format
 from tests.support.consolidation import drain
@@ -195,8 +195,7 @@ async def test_a_key_exports_and_imports_within_its_namespace(stash):
     reader = stash.as_tenant("/ash", Scope.READ)
     pack = await exported(reader)
     assert ("birch" in pack, "/ash" in pack) == (False, False)
-    with pytest.raises(NotFoundError, match="no /birch"):
-        await exported(reader, "/birch")
+    assert (await reader.call("export_pack", namespaces="/birch"))["records"] == 0
     with pytest.raises(ForbiddenError):
         await stash.as_tenant("/ash", Scope.WRITE).call("import_pack", pack=pack)
     await birch.call("import_pack", pack=await exported(stash, "/ash/notes"))

@@ -136,10 +136,11 @@ def test_another_encoding_is_named_and_can_be_given():
         ("a.json", "[" * 100_000, "too deep"),
         ("a.json", '[{"mapping": {"a": {"message": 3}}}]', r"line 1: mapping\.a\.message"),
         ("a.md", "---\ntitle: A\ndate: soon\n---\nText", "line 3: 'soon' is not a full date"),
+        ("a.xlsx", zipped({"xl/workbook.xml": ""}), "Save a spreadsheet as CSV"),
         ("a.pdf", "%PDF-1.4", "not a kind of file that Stash reads"),
         ("a.zip", zipped({"conversations.json": []})[:-9], "cannot be read as a zip archive"),
     ],
-    ids=lambda value: str(value)[-30:],
+    ids=lambda value: value[-30:] if isinstance(value, str) else "bytes",
 )
 def test_a_bad_row_is_named(name, content, message):
     with pytest.raises(InvalidInputError, match=message):

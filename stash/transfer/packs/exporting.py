@@ -8,10 +8,9 @@ from typing import IO, Any
 from typing_extensions import TypedDict
 
 from stash.domain import paths
-from stash.domain.errors import NotFoundError, TooLargeError
+from stash.domain.errors import TooLargeError
 from stash.domain.limits import describe_size
 from stash.runtime import Runtime
-from stash.store import namespaces
 from stash.store.queries import bind
 from stash.transfer.packs.format import DETAILS
 from stash.transfer.packs.lines import Contents, PackWriter
@@ -40,10 +39,6 @@ async def export(
     writer = PackWriter(file, paths.relative(caller_root, root), contents)
     knowledge = contents == "knowledge"
     async with runtime.database.transaction() as connection:
-        for path in named:
-            if path != caller_root and await namespaces.find(connection, path) is None:
-                shown = paths.relative(caller_root, path)
-                raise NotFoundError(f"namespaces: there is no {shown}. Check its spelling.")
         await connection.run("imports.plan_for_growth")
         for namespace in await connection.rows(
             "packs.namespaces", paths=named, knowledge=knowledge

@@ -12,13 +12,16 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from stash.domain.errors import TooLargeError
-from stash.domain.limits import MB
+from stash.domain.limits import KB, MB
 
 IMPORT_BYTES = 4096 * MB
 TOO_LARGE = "An import is limited to 4 GB: import it in parts."
 
 # ChatGPT splits a large export into conversations-000.json, conversations-001.json and so on.
 _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
+_ZIP = b"PK\x03\x04"
+# These are zip archives too, of nothing that a person wrote as text.
+_OFFICE = (".xlsx", ".docx", ".ods", ".odt")
 _NOT_CONTENT = re.compile(r"\..*|__MACOSX|node_modules")
 
 
@@ -41,6 +44,10 @@ class Document:
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
+
+    def start(self) -> bytes:
+        with self.open() as file:
+            return file.read(KB)
 
 
 class Upload(NamedTuple):
@@ -70,9 +77,7 @@ def documents(source: Source) -> Iterator[list[Document]]:
         return
     else:
         document = _on_disk(source, source.name, found=False)
-    with document.open() as file:
-        is_archive = file.read(4) == b"PK\x03\x04"
-    if is_archive:
+    if document.start().startswith(_ZIP) and document.suffix not in _OFFICE:
         with document.open() as file, zipfile.ZipFile(file) as archive:
             yield _chosen(list(_in_archive(archive, document.identity)))
     else:

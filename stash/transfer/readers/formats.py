@@ -1,5 +1,6 @@
 """Which reader a document needs."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, Literal
@@ -32,7 +33,7 @@ def read_items(
     cursor: Cursor, wanted: Format | None, project_of: ProjectOf | None
 ) -> Iterator[Item]:
     """`wanted` overrides what a named file looks like, and chooses among a folder's files."""
-    if _holds_items(cursor):
+    if cursor.document.start().startswith(ITEMS_HEADER):
         entries = islice(json_entries.by_line(cursor), 1, None)
         yield from (ITEM.validate_python(entry.value) for entry in entries)
     elif (family := _family(cursor, wanted)) == "notes":
@@ -43,11 +44,6 @@ def read_items(
         yield from _read_json(cursor, wanted, project_of)
 
 
-def _holds_items(cursor: Cursor) -> bool:
-    with cursor.document.open() as file:
-        return file.read(len(ITEMS_HEADER)) == ITEMS_HEADER
-
-
 def _family(cursor: Cursor, wanted: Format | None) -> str:
     asked = wanted if wanted in (None, "csv", "notes") else "json"
     by_suffix = _SUFFIXES.get(cursor.document.suffix)
@@ -56,11 +52,11 @@ def _family(cursor: Cursor, wanted: Format | None) -> str:
             return by_suffix
     elif known := asked or by_suffix:
         return known
-    elif "".join(json_entries.opening(cursor)).startswith(("{", "[")):
+    elif cursor.document.start().removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
         return "json"
     raise UnrecognisedError(
         "this is not a kind of file that Stash reads. It reads JSON, JSON Lines, CSV, Markdown, "
-        "text and zip; if the file's name misleads, give --format."
+        "text and zip. Save a spreadsheet as CSV or, if the file's name misleads, give --format."
     )
 
 

@@ -32,11 +32,11 @@ class Entry(NamedTuple):
 
 def entries(cursor: Cursor) -> Iterator[Entry]:
     """The cursor is at each entry's first line when the entry is given."""
-    if start := opening(cursor):
+    if start := _opening(cursor):
         yield from by_line(cursor) if _is_json_lines(cursor, start) else _in_document(cursor)
 
 
-def opening(cursor: Cursor) -> list[str]:
+def _opening(cursor: Cursor) -> list[str]:
     """The first two lines that are not blank, or pieces of a very long one."""
     return list(islice((line.lstrip(" \t") for _, line in cursor.pieces(MB) if line.strip()), 2))
 
