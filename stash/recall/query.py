@@ -34,6 +34,8 @@ EXACTNESS_OF_CODES = 0.6
 
 _VOICE = " voice "
 _FIRST_PERSON = frozenset({"i", "me", "my"})
+# "tool" is a role, but a query that says it means something else.
+_NO_NAMES = STOPWORDS | {"tool"}
 _SEEKS = {
     Trait.TELLS_TIME: re.compile(
         r"^\W*when\b|\bhow (?:long|many (?:day|week|month|year))"
@@ -112,7 +114,7 @@ async def read_wording(
     size = stored.get("", 0)
 
     voices = sorted(term.removeprefix(_VOICE) for term in stored if term.startswith(_VOICE))
-    named = _named_speaker(spoken, voices, stored, local)
+    named = _named_speaker(spoken, capitalised, voices, stored, local)
     respelt = {}
     if named and stem(named.word) not in stored:
         respelt[stem(named.word)] = stem(named.name)
@@ -155,17 +157,22 @@ def _idf(count: int, size: int) -> float:
 
 
 def _named_speaker(
-    spoken: Sequence[str], voices: Sequence[str], stored: Mapping[str, int], local: LocalEmbedder
+    spoken: Sequence[str],
+    capitalised: Sequence[str],
+    voices: Sequence[str],
+    stored: Mapping[str, int],
+    local: LocalEmbedder,
 ) -> _Named | None:
     """The first speaker that the query names, however it spells them."""
-    names = {name: voice for voice in voices for name in words(voice) if name not in STOPWORDS}
+    names = {name: voice for voice in voices for name in words(voice) if name not in _NO_NAMES}
     for word in spoken:
         if word in names:
             return _Named(word, word, names[word])
         if word in STOPWORDS or len(word) < 3 or not word.isalpha():
             continue
         # A word that is in use, here or in English, is more likely meant as it stands.
-        if stored.get(stem(word), 0) > 2 or (local.knows(word) and len(word) > 4):
+        is_english = local.knows(word) and (word not in capitalised or len(word) > 5)
+        if is_english or stored.get(stem(word), 0) > 2:
             continue
         for name, voice in names.items():
             if name[0] == word[0] and OSA.distance(name, word) <= max(len(name) // 2 - 1, 1):

@@ -33,6 +33,11 @@ async def test_the_named_speaker_is_preferred_even_when_misspelt(stash):
     assert "kitchen" in (await contents(stash, "What did Mairt repaint?"))[0]
 
 
+async def test_an_ordinary_word_is_not_taken_for_a_misspelt_speaker(stash):
+    await stash.remember("The weather is grim", speaker="Jon")
+    assert await contents(stash, "new job", min_score=0.3) == []
+
+
 async def test_an_answer_is_found_through_its_question(stash):
     await chat(stash)
     found = await contents(stash, "Which instrument is Marit learning?", limit=3)
