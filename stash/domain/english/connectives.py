@@ -37,6 +37,9 @@ class Part:
     continues: bool = False
 
 
+# Each joint costs a parse, and a sentence with more is a list.
+MOST_JOINTS = 16
+
 _CAUSES = GRAMMAR["causes"]
 # Phrases, what they make of the words after them, and whether those are a clause.
 _CAUSAL = (
@@ -58,7 +61,10 @@ _CLOSERS = {"(": ")", "[": "]", '"': '"', "“": "”"}
 def split_parts(words: Words) -> list[Part]:
     parts: list[Part] = []
     link, is_clause, start = Link.NONE, True, 0
-    for at, end, next_link, next_is_clause in _joints(words):
+    joints = list(_joints(words))
+    if len(joints) > MOST_JOINTS:
+        return [Part(link, words, None)]
+    for at, end, next_link, next_is_clause in joints:
         if at < start:
             continue
         part = _part(link, words[start:at], is_clause, parts)

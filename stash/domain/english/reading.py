@@ -26,6 +26,7 @@ from stash.domain.statements import Reading, Statement
 
 # A long document is for recall; it must not flood the facts.
 MOST_STATEMENTS = 200
+MOST_SENTENCES = 2000
 LIKELY_QUOTES = 30
 # The property of an assertion that the rules cannot take apart.
 STATES = "states"
@@ -34,7 +35,7 @@ STATES = "states"
 def read_episode(text: str, speaker: str | None, occurred_at: datetime) -> Reading:
     """What the text says is so. Plans, questions and chatter give nothing."""
     reader = Reader(speaker, occurred_at, chatter.is_conversation(text))
-    for sentence in sentences(text):
+    for sentence in islice(sentences(text), MOST_SENTENCES):
         if len(reader.statements) >= MOST_STATEMENTS:
             break
         reader.read(sentence)

@@ -40,7 +40,9 @@ def _words(frame: Frame) -> list[str]:
         words += sorted(part.words, key=lambda word: (word != part.head, word))
     if frame.event:
         labels = [word for word in words if not word.isalpha()]
-        return labels[:MOST_WORDS] or words[:MOST_WORDS]
+        # Events recur, so only their numbers and names are selective.
+        named = [word for word in words[:1] if word in map(meanings.sense, frame.names)]
+        return [*labels, *named][:MOST_WORDS] or words[:MOST_WORDS]
     return words[:MOST_WORDS]
 
 

@@ -90,7 +90,8 @@ def _plain(clause: Clause, subject: Words, rest: Words) -> Triple:
     elif clause.finite.lower == "did" and verb is not clause.finite:
         name = f"did_{verb.lower}"
     if not subject:
-        subject = cut_at_preposition(rest)[0]
+        # "Added retries to the sender" is about the retries, "Decided to wait" about us.
+        subject = cut_at_preposition(rest)[0] or [Word("we", "we")]
     return with_preposition(Triple(subject, name, rest, event=event))
 
 

@@ -40,11 +40,7 @@ _CHANGE_VERBS = {
     entry.split("_")[0]
     for group in ("changing", "ending", "starting", "resulting")
     for entry in lexicon.VERBS[group].split()
-}.union(
-    lexicon.entries(
-        "become make appoint elect reach hit employ replace succeed trade join hire take turn use separate land accept"
-    )
-) - {"break", "go", "come"}
+}.union(entries(lexicon.VERBS["other_changes"])) - {"break", "go", "come"}
 _AFTER_IS = entries("a an the not no now so too really still always in at on from going")
 _FOREIGN = entries(GRAMMAR["foreign"])
 _STEMMER = Stemmer.Stemmer("english", 0)
