@@ -99,8 +99,7 @@ def main():
         asyncio.run(soak(service, options.calls))
         time.sleep(max(0, idle_until - time.monotonic()))
         answered = sum(not stream.call("list_goals").get("isError") for stream in idle)
-        print(f"
-{answered} of {len(idle)} streams answered after idling throughout.")
+        print(f"\n{answered} of {len(idle)} streams answered after idling throughout.")
         service.consolidate()
         report_disk(dsn)
 

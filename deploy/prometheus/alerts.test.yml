@@ -137,7 +137,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: info, namespace: /a }
             exp_annotations:
-              summary: Consolidation gave up on records in /a. See `stash parked list`.
+              summary: Consolidation gave up on records in /a. See `stash list-parked`.
 
   - name: The day's calls run out
     interval: 1m

@@ -67,7 +67,7 @@ groups:
         for: 15m
         labels: { severity: info }
         annotations:
-          summary: Consolidation gave up on records in {{ $labels.namespace }}. See `stash parked list`.
+          summary: Consolidation gave up on records in {{ $labels.namespace }}. See `stash list-parked`.
 
       - alert: StashModelCapNear
         expr: max(stash_llm_calls_today / stash_llm_daily_cap) > 0.9

@@ -14,6 +14,7 @@ from tests.support.in_process import open_stash
 from tests.support.infrastructure import pgbouncer
 from tests.support.load import assert_kept_and_consolidated_once, memory, under_load
 from tests.support.postgres import execute, new_database
+from tests.support.processes import eventually
 
 STRUCTURE = """
 SELECT indexdef FROM pg_indexes WHERE schemaname = 'stash'
@@ -52,7 +53,7 @@ def file(database_url):
 def test_a_backup_taken_under_load_restores_and_consolidation_carries_on(serve, tmp_path):
     source = serve(consolidation_interval="1s")
     with under_load(source) as load:
-        source.consolidate(namespaces="/load/0")
+        eventually(lambda: source.call("query_facts"))
         promised = dict(load.acknowledged)
         assert source.cli("backup", tmp_path).returncode == 0
     [path] = tmp_path.glob("stash-*.zip")

@@ -97,7 +97,7 @@ async def _consolidation(runtime: Runtime) -> AsyncIterator[Finding]:
         advice = "Start `stash serve` or `stash worker`, or run `stash consolidate` from cron."
         yield Finding("worker", "warning", f"None is running. {pending} {advice}")
     if parked := sum(each.parked for each in namespaces):
-        yield Finding("worker", "warning", f"Records parked: {parked:,}. See `stash parked list`.")
+        yield Finding("worker", "warning", f"Records parked: {parked:,}. See `stash list-parked`.")
     for error in sorted({error for each in namespaces for error in each.errors}):
         yield Finding("worker", "warning", f"A namespace's last run failed: {error}")
 
