@@ -32,6 +32,8 @@ _LABELS = entries(GRAMMAR["labels"])
 _CORRECTING = entries(GRAMMAR["correcting_labels"])
 _UNSURE_LABELS = entries(GRAMMAR["unsure_labels"])
 _NOT_NAMES = lexicon.ATTRIBUTES.union(
+    _LABELS,
+    _UNSURE_LABELS,
     lexicon.VERB_FORMS,
     lexicon.FUNCTION_WORDS,
     *(entries(lexicon.MEANINGS[name]) for name in ("neutral", "periods", "settings")),
@@ -119,10 +121,9 @@ class Reader:
             return "", sentence
         label, rest = match[1].strip(), sentence[match.end() :]
         plain = label.lower().split()
-        known = _LABELS | _UNSURE_LABELS | _NOT_NAMES
         speaks = label.casefold() == (self._voice.speaker or "").casefold()
         if (
-            speaks or (not Voice(label).named or (label.istitle() and known.isdisjoint(plain)))
+            speaks or (not Voice(label).named or (label.istitle() and _NOT_NAMES.isdisjoint(plain)))
         ) and (len(plain) < 3 or speaks):
             self._voice, self._clause = Voice(label), None
             return self._unlabelled(rest) if len(rest) < LONGEST_SENTENCE else ("", rest)

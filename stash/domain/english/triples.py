@@ -37,7 +37,7 @@ def to_statement(clause: Clause, quote: str, now: datetime) -> Statement:
         date = written.replace(tzinfo=now.tzinfo)
     began = triple.event or changed or "since" in plain
     return Statement(
-        content=capitalised(content) + ".",
+        content=capitalised(content) + ("" if content.endswith(('."', '!"', ".”")) else "."),
         entity=entity_name(triple.entity) or entity_name(triple.value) or clause.verb.text,
         property=triple.property,
         value=join_words([*triple.value, *_setting(clause.fronted)]).strip(" ,"),
