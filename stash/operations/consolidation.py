@@ -17,6 +17,7 @@ from stash.operations.stand_in import StandIn
 # Clients commonly give up on a tool after a minute.
 PATIENCE_SECONDS = 50
 _POLL_SECONDS = 0.05
+_NO_PROGRESS = "No episode was read in this time. The chat model may be slow or hung."
 
 
 class Parked(TypedDict):
@@ -61,7 +62,12 @@ async def consolidate(call: Call, arguments: InNamespaces) -> list[Summary]:
             break
         await stand_in.ensure_worker(unserved)
         await asyncio.sleep(_POLL_SECONDS)
-    return await run.summaries()
+    summaries = await run.summaries()
+    if unserved and call.runtime.settings.reasoner_model:
+        for summary in summaries:
+            if summary["pending"] and not (summary["episodes_read"] or summary["errors"]):
+                summary["errors"] = [_NO_PROGRESS]
+    return summaries
 
 
 @operation(Scope.WRITE, audience="people")

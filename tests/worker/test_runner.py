@@ -115,6 +115,7 @@ async def test_consolidate_returns_at_its_time_limit_and_says_so(reasoned, model
     model.awake.set()
     await running
     assert reply.result[0]["pending"] == 1
+    assert "slow or hung" in reply.result[0]["errors"][0]
     assert "still running" in reply.notices[0]
 
 

@@ -71,6 +71,11 @@ async def test_a_summary_follows_its_session(stash, database_url):
     [(_, content)] = summaries(database_url)
     assert "ZEPHYR" in content
 
+    await stash.call("purge", id=ids[-1])
+    await drain(stash)
+    [(_, content)] = summaries(database_url)
+    assert "ZEPHYR" not in content
+
 
 async def test_a_forgotten_fact_leaves_the_summary(stash, database_url):
     await remember_all(

@@ -163,3 +163,17 @@ END $$;
 
 CREATE TRIGGER announce_lost_note AFTER DELETE ON stash.notes
 FOR EACH ROW EXECUTE FUNCTION stash.announce_lost_note();
+
+-- Nor does a purged episode, so the summary that goes with it names one that is left.
+CREATE FUNCTION stash.announce_lost_summary() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO stash.arrivals (namespace_id, record_id, kind, event)
+    SELECT namespace_id, source_id, 'episode', 'changed' FROM stash.sources
+    WHERE namespace_id = OLD.namespace_id AND record_id = OLD.id
+    ORDER BY source_id LIMIT 1;
+    RETURN OLD;
+END $$;
+
+CREATE TRIGGER announce_lost_summary BEFORE DELETE ON stash.records
+FOR EACH ROW WHEN (OLD.kind = 'summary' AND OLD.forgotten_with <> OLD.id)
+EXECUTE FUNCTION stash.announce_lost_summary();

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stash.domain.english.lexicon import Form
+from stash.domain.english.reading import read_episode
 from stash.domain.english.words import is_question, sentences, split_words, terms
 from stash.domain.text import shorten
 from stash_worker.reasoners.base import Episode
@@ -18,6 +19,7 @@ _FEWEST_TERMS = 3
 # Of a long episode, only the opening is considered.
 _OPENING_CHARACTERS = 8000
 _STEP_LABEL = re.compile(r"(?:step\s*\d+|\d+)\s*[:.)]\s+", re.IGNORECASE)
+_ADDRESS = re.compile(r"\b(?:your?|let's)\b", re.IGNORECASE)
 _STEP_OPENERS = frozenset({"i", "we", "first", "then", "next", "finally", "now", "and", ","})
 
 
@@ -26,6 +28,7 @@ class _Sentence(NamedTuple):
     speaker: str | None
     text: str
     terms: frozenset[str]
+    worth: float
 
 
 def is_procedure(episodes: Sequence[Episode]) -> bool:
@@ -75,22 +78,23 @@ def _opening(episode: Episode) -> str:
 def highlights(episodes: Sequence[Episode]) -> str:
     """The sentences that cover most of what the session keeps coming back to."""
     said = [
-        (episode.speaker, sentence)
+        (episode, sentence)
         for episode in episodes
         for sentence in sentences(episode.text[:_OPENING_CHARACTERS])
         if not is_question(sentence)
     ]
-    speakers = frozenset(terms(" ".join({speaker or "" for speaker, _ in said})))
+    speakers = frozenset(terms(" ".join({episode.speaker or "" for episode in episodes})))
     candidates = [
-        _Sentence(place, speaker, text, found)
-        for place, (speaker, text) in enumerate(said)
+        _Sentence(place, episode.speaker, text, found, _worth(text, episode))
+        for place, (episode, text) in enumerate(said)
         if len(found := frozenset(terms(text)) - speakers) >= _FEWEST_TERMS
     ]
     counts = Counter(term for sentence in candidates for term in sentence.terms)
     weights = {term: 1 + math.log(count) for term, count in counts.items()}
 
     def novelty(sentence: _Sentence) -> float:
-        return math.fsum(weights[term] for term in sentence.terms) / math.sqrt(len(sentence.terms))
+        covered = math.fsum(weights[term] for term in sentence.terms)
+        return sentence.worth * covered / math.sqrt(len(sentence.terms))
 
     chosen: list[_Sentence] = []
     while candidates and len(chosen) < _SENTENCES and novelty(best := max(candidates, key=novelty)):
@@ -99,5 +103,12 @@ def highlights(episodes: Sequence[Episode]) -> str:
         weights |= dict.fromkeys(best.terms, 0.0)
     return "\n".join(
         (f"{speaker}: " if speaker else "") + shorten(text, _SENTENCE_TOKENS)
-        for _, speaker, text, _ in sorted(chosen)
+        for _, speaker, text, *_ in sorted(chosen)
     )
+
+
+def _worth(sentence: str, episode: Episode) -> float:
+    """What states a fact says most, and what is addressed to the listener least."""
+    if read_episode(sentence, episode.speaker, episode.occurred_at).statements:
+        return 2.0
+    return 0.5 if _ADDRESS.search(sentence) else 1.0
