@@ -11,6 +11,7 @@ import random
 import statistics
 import time
 from collections import defaultdict
+from contextlib import AsyncExitStack
 from itertools import count, islice
 from pathlib import Path
 
@@ -32,25 +33,25 @@ async def run(service, items, queries, clients, seconds, large_writes):
             tool = "errors"
         times[tool].append(time.perf_counter() - began)
 
-    async def client(number):
+    async def client(number, tools):
         chance = random.Random(number)
-        async with service.mcp() as tools:
-            for turn in count(number):
-                if time.perf_counter() > end:
-                    return
-                if turn % 10:
-                    await call(tools, "recall", query=chance.choice(queries), namespaces=NAMESPACE)
-                else:
-                    await call(tools, "remember", namespace=NAMESPACE, **next(items))
+        for turn in count(number):
+            if time.perf_counter() > end:
+                return
+            if turn % 10:
+                await call(tools, "recall", query=chance.choice(queries), namespaces=NAMESPACE)
+            else:
+                await call(tools, "remember", namespace=NAMESPACE, **next(items))
 
-    async def loader():
-        async with service.mcp() as tools:
-            while large_writes and time.perf_counter() < end:
-                batch = list(islice(items, 1000))
-                await call(tools, "remember_many", items=batch, namespace=NAMESPACE)
+    async def loader(tools):
+        while large_writes and time.perf_counter() < end:
+            batch = list(islice(items, 1000))
+            await call(tools, "remember_many", items=batch, namespace=NAMESPACE)
 
-    end = time.perf_counter() + seconds
-    await asyncio.gather(loader(), *map(client, range(clients)))
+    async with AsyncExitStack() as stack:
+        first, *rest = [await stack.enter_async_context(service.mcp()) for _ in range(clients + 1)]
+        end = time.perf_counter() + seconds
+        await asyncio.gather(loader(first), *map(client, count(), rest))
     return times
 
 

@@ -82,7 +82,7 @@ async def latency(service, namespace, queries):
             began = time.perf_counter()
             await tools.call("recall", query=query, namespaces=namespace)
             times.append(time.perf_counter() - began)
-    return 1000 * statistics.median(times[20:])
+    return 1000 * statistics.median(times[-len(queries) :])
 
 
 async def agreement(runtime, namespace, queries):

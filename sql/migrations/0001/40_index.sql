@@ -59,6 +59,11 @@ CREATE TABLE stash.term_counts (
 CREATE INDEX term_counts_by_term ON stash.term_counts (term, namespace_id) INCLUDE (passages);
 CREATE INDEX term_counts_of_voices ON stash.term_counts (namespace_id) WHERE term LIKE ' voice %';
 
+CREATE FUNCTION stash.counted(terms tsvector, voice text) RETURNS SETOF text LANGUAGE sql STABLE AS $$
+    SELECT term FROM unnest(tsvector_to_array(terms) || ARRAY['', ' voice ' || voice]) AS term
+    WHERE term NOT LIKE ' %' OR term LIKE ' voice %'
+$$;
+
 -- A writer folds the rows that nobody else holds into one and leaves the rest, so writers never
 -- wait for each other. A term that no passage holds any longer leaves no row.
 CREATE FUNCTION stash.count_terms() RETURNS trigger LANGUAGE plpgsql
@@ -66,8 +71,7 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
     WITH difference AS (
         SELECT namespace_id, term COLLATE "C", count(*) * TG_ARGV[0]::integer AS passages
-        FROM changed, unnest(tsvector_to_array(terms) || ARRAY['', ' voice ' || voice]) AS term
-        WHERE term NOT LIKE ' %' OR term LIKE ' voice %'
+        FROM changed, stash.counted(terms, voice) AS term
         GROUP BY 1, 2
     ), folded AS (
         DELETE FROM stash.term_counts
@@ -89,8 +93,10 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- An import counts its passages once, at its end.
 CREATE TRIGGER count_added AFTER INSERT ON stash.passages REFERENCING NEW TABLE AS changed
-    FOR EACH STATEMENT EXECUTE FUNCTION stash.count_terms('1');
+    FOR EACH STATEMENT WHEN (current_setting('stash.count_later', true) IS DISTINCT FROM 'on')
+    EXECUTE FUNCTION stash.count_terms('1');
 CREATE TRIGGER count_removed AFTER DELETE ON stash.passages REFERENCING OLD TABLE AS changed
     FOR EACH STATEMENT EXECUTE FUNCTION stash.count_terms('-1');
 
