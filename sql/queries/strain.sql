@@ -31,11 +31,7 @@ SELECT ARRAY(
 );
 
 -- name: coherence
-SELECT (
-           SELECT count(*) FROM stash.live
-           WHERE namespace_id = ANY (:namespace_ids) AND kind = 'fact'
-             AND status IN ('current', 'disputed')
-       ) - count(*) FILTER (WHERE stash.coherence(strain) <> 'stable') AS stable,
+SELECT :holding::bigint - count(*) FILTER (WHERE stash.coherence(strain) <> 'stable') AS stable,
        count(*) FILTER (WHERE stash.coherence(strain) = 'needs_review') AS needs_review,
        count(*) FILTER (WHERE stash.coherence(strain) = 'high_tension') AS high_tension,
        round(coalesce(sum(strain), 0)::numeric, 4)::float8 AS energy

@@ -20,6 +20,7 @@ _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)(?:T[\d:.+Z-]+)?")
 # Values that only say whether the property applies.
 _SWITCHES = frozenset({"true", "false", "yes", "no", "none"})
 _REFERRING = lexicon.PRONOUNS | {"my", "our", "his", "her", "its", "their", "this", "that"}
+_STAND_IN = re.compile(r"\b(?:the user|the team|and others)\b(?:'s)?", re.IGNORECASE)
 _CALENDAR = " ".join([*lexicon.MONTHS, *lexicon.WEEKDAYS, "day week month year"])
 
 
@@ -122,9 +123,12 @@ def is_about_another(statement: Statement, clause: str) -> bool:
 
 
 def is_faithful(statement: Statement, episode: Vocabulary, speaker: str) -> bool:
-    """The wording adds no name or number to the episode, and few other words."""
-    known = [episode, _people(statement, speaker), _dates(statement.date)]
-    return _mostly_in(statement.content, known)
+    """The wording adds nothing to the episode but who is meant, a date, the property or a verb."""
+    own = Vocabulary(f"{speaker} {statement.entity} {statement.property.replace('_', ' ')}")
+    known = [episode, own, _dates(statement.date)]
+    words = content_words(split_words(_STAND_IN.sub("", statement.content)))
+    added = [word for word in words if not any(each.has(word.text) for each in known)]
+    return len(added) <= 1 and all(word.form and not word.is_name for word in added)
 
 
 def clause_of(statement: Statement, sentence: str) -> str:

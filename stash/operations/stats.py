@@ -42,7 +42,12 @@ async def stats(call: Call, arguments: InNamespaces) -> Stats:
     async with runtime.database.connect() as connection:
         counted = await connection.rows("progress.counts", namespace_ids=covered)
         namespaces = await progress.load(connection, covered, runtime.index.space)
-        coherence = await strain.coherence(connection, covered)
+        holding = sum(
+            row["records"]
+            for row in counted
+            if row["kind"] == "fact" and row["status"] in ("current", "disputed")
+        )
+        coherence = await strain.coherence(connection, covered, holding)
         worker_running = await connection.value("progress.workers") > 0
         calls_today = await connection.value("progress.calls_today")
     counts = Counter(dict.fromkeys(map(str, Kind), 0))

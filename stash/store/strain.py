@@ -29,7 +29,11 @@ async def refresh(change: Change, fact_ids: Collection[int], *, spread: bool = T
         await change.run("strain.write", ids=list(moved), strains=list(moved.values()))
 
 
-async def coherence(connection: Connection, namespace_ids: Sequence[int]) -> Coherence:
-    """How many of the facts that hold are in each state, and the sum of their strain."""
-    totals: Coherence = await connection.row("strain.coherence", namespace_ids=namespace_ids)
+async def coherence(
+    connection: Connection, namespace_ids: Sequence[int], holding: int
+) -> Coherence:
+    """How many of the `holding` facts are in each state, and the sum of their strain."""
+    totals: Coherence = await connection.row(
+        "strain.coherence", namespace_ids=namespace_ids, holding=holding
+    )
     return totals

@@ -70,8 +70,9 @@ def test_a_number_must_be_the_one_in_the_text(entity, value):
     assert judged("node-17 has 40 GB on 2.3.1", statement) is None
 
 
-def test_wording_that_adds_to_the_episode_gives_way_to_the_quote():
-    embellished = Statement("Odalys keeps bees in Eskdale", "Odalys", "keeps", "bees")
+@pytest.mark.parametrize("added", ["in Eskdale", "per user", "for their honey"])
+def test_wording_that_adds_to_the_episode_gives_way_to_the_quote(added):
+    embellished = Statement(f"Odalys keeps bees {added}", "Odalys", "keeps", "bees")
     assert judged("Odalys keeps bees.", embellished).statement.content == "Odalys keeps bees."
 
 
