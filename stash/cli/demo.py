@@ -48,8 +48,8 @@ async def _consolidate(call: Call) -> None:
             raise UnavailableError(f"Consolidation did not finish. {cause} Run `stash demo` again.")
 
 
-async def _known(call: Call, listing: str, slug: str) -> dict[str, int]:
-    return {row["content"]: row["id"] for row in await call(listing, {"namespaces": slug})}
+async def _known(call: Call, listing: str, slug: str) -> set[str]:
+    return {row["content"] for row in await call(listing, {"namespaces": slug})}
 
 
 async def _add_episodes(call: Call, slug: str, episodes: list[list[Any]], wave: range) -> None:
@@ -71,17 +71,18 @@ async def _add_episodes(call: Call, slug: str, episodes: list[list[Any]], wave: 
 
 
 async def _add_goals(call: Call, slug: str, goals: list[dict[str, Any]]) -> None:
-    ids = await _known(call, "goal_tree", slug)
+    # Someone may have closed goals since the first run, so a tree that is there is left alone.
+    if await _known(call, "list_goals", slug):
+        return
+    ids: list[int] = []
     for goal in goals:
-        if goal["content"] not in ids:
-            parent = ids[goals[goal["step_of"]]["content"]] if "step_of" in goal else None
-            given = {"content": goal["content"], "priority": goal.get("priority")}
-            created = await call("create_goal", {"namespace": slug, "parent_id": parent, **given})
-            ids[goal["content"]] = created["id"]
+        parent = ids[goal["step_of"]] if "step_of" in goal else None
+        given = {"content": goal["content"], "priority": goal.get("priority"), "parent_id": parent}
+        ids.append((await call("create_goal", {"namespace": slug, **given}))["id"])
     # Only now, or a parent would complete before its other steps were added.
-    for goal in goals:
+    for goal, goal_id in zip(goals, ids, strict=True):
         if "done" in goal:
-            await call("complete_goal", {"id": ids[goal["content"]], "notes": goal["done"]})
+            await call("complete_goal", {"id": goal_id, "notes": goal["done"]})
 
 
 async def _sights(call: Call) -> list[Sight]:

@@ -23,7 +23,7 @@ def command() -> None:
         click.echo(f"  {sight.text}")
         click.echo(f"  {url}{sight.page}" if url else f"  stash {sight.command}")
     console = f"The console is at {url}/" if url else "Run `stash serve` to see it in the console."
-    click.echo(f"\n{console}\nTo remove the demo: stash purge --namespace {demo.NAMESPACE}")
+    click.echo(f"\n{console}\nTo erase the demo: stash purge --namespace {demo.NAMESPACE}")
 
 
 def _through_server(transport: Transport) -> tuple[str | None, list[demo.Sight]]:

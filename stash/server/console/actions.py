@@ -66,10 +66,7 @@ async def act(visit: Visit) -> Response:
 
 
 def last_done(visit: Visit) -> Done | None:
-    name, record_id, original_id, *_ = [
-        *visit.request.cookies.get(DONE_COOKIE, "").split("."),
-        "",
-        "",
-    ]
+    name, _, undo_ids = visit.request.cookies.get(DONE_COOKIE, "").partition(".")
+    record_id, _, original_id = undo_ids.partition(".")
     action = ACTIONS.get(name)
     return Done(action.message, action.undo, record_id, original_id) if action else None

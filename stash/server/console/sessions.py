@@ -22,14 +22,12 @@ def new_token() -> str:
 
 def form_token(cookie: str) -> str:
     """Only the console can put this in a page: no script reads the cookie that it comes from."""
-    return hmac.digest(keys.digest(cookie), b"form", "sha256").hex()
+    return keys.digest(f"form {cookie}").hex()
 
 
 def came_from_console(request: Request, offered: str) -> bool:
-    cookie = request.cookies.get(COOKIE)
-    return bool(cookie) and hmac.compare_digest(
-        keys.digest(offered), keys.digest(form_token(cookie or ""))
-    )
+    cookie = request.cookies.get(COOKIE, "")
+    return bool(cookie) and hmac.compare_digest(offered.encode(), form_token(cookie).encode())
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, age: timedelta) -> None:
