@@ -3,6 +3,22 @@
 SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
        set_config('statement_timeout', '0', true);
 
+-- name: count_terms_later
+-- Counts that one transaction rewrites batch after batch leave dead rows that nothing can clear.
+SELECT set_config('stash.count_later', CASE WHEN :later THEN 'on' ELSE 'off' END, true);
+
+-- name: count_terms
+INSERT INTO stash.term_counts (namespace_id, term, passages)
+SELECT i.namespace_id, term COLLATE "C", count(*)
+FROM stash.imported i,
+     LATERAL (
+         SELECT terms, voice FROM stash.passages
+         WHERE namespace_id = i.namespace_id AND record_id = i.id OFFSET 0
+     ) p,
+     stash.counted(p.terms, p.voice) AS term
+WHERE i.import_id = :import_id
+GROUP BY 1, 2;
+
 -- name: take_turn
 -- Imports and rollbacks in one namespace wait for each other, and for nobody else.
 SELECT pg_advisory_xact_lock(hashtextextended('stash import', id))

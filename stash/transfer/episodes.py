@@ -52,11 +52,12 @@ async def import_episodes(to: Destination, staged: Staged, progress: Progress) -
     edits: dict[tuple[str, str], str] = {}
     async with importing(to, staged.namespaces) as under_way:
         done = 0
-        async for batch in in_batches(staged.lines(), _decode):
-            for _, rows in groupby(batch, lambda row: row.item.namespace):
-                await _add_new(under_way, list(rows), edits)
-            done += len(batch)
-            progress("Storing", done, staged.count)
+        async with under_way.in_bulk():
+            async for batch in in_batches(staged.lines(), _decode):
+                for _, rows in groupby(batch, lambda row: row.item.namespace):
+                    await _add_new(under_way, list(rows), edits)
+                done += len(batch)
+                progress("Storing", done, staged.count)
         if edits:
             await _correct(under_way, staged, edits, progress)
         under_way.duplicates = staged.count - under_way.added.total() - under_way.corrected

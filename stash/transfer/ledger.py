@@ -69,6 +69,15 @@ class Importing:
         if rows:
             await change.run("imports.enter", import_id=self.id, rows=rows)
 
+    @asynccontextmanager
+    async def in_bulk(self) -> AsyncIterator[None]:
+        """The first step, which only adds and enters records. Terms are counted at its end."""
+        connection = self.changes[paths.ROOT].connection
+        await connection.run("imports.count_terms_later", later=True)
+        yield
+        await connection.run("imports.count_terms_later", later=False)
+        await connection.run("imports.count_terms", import_id=self.id)
+
     @property
     def result(self) -> Import:
         assert self.entry is not None

@@ -6,6 +6,7 @@ import pytest
 from stash.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from stash.transfer.progress import BATCH_ITEMS
 from tests.support.consolidation import drain
+from tests.support.postgres import execute
 from tests.transfer import samples
 from tests.transfer.helpers import (
     contents,
@@ -44,6 +45,17 @@ async def test_what_is_imported_is_found_at_once_and_never_doubled(stash, write)
     assert counts(await import_path(stash, grown, namespace="/a")) == (1, 0, 3)
     assert counts(await import_path(stash, grown, namespace="/b")) == (4, 0, 0)
     assert [e["added"] for e in await stash.call("list_imports", namespaces="/a")] == [1, 3]
+
+
+async def test_an_import_counts_terms_as_remember_does(stash, write, database_url):
+    texts = ["Odalys: bees swarm in May", "Bees make honey"]
+    await import_path(stash, write("a.json", json.dumps(texts)), namespace="/a")
+    await stash.call("remember_many", items=[{"content": text} for text in texts], namespace="/b")
+    counted = """SELECT term, sum(passages) FROM stash.term_counts c
+                 JOIN stash.namespaces n ON n.id = c.namespace_id AND slug = %s GROUP BY 1"""
+    imported, remembered = (dict(execute(database_url, counted, [path])) for path in ("/a", "/b"))
+    assert imported == remembered
+    assert imported["bee"] == 2
 
 
 async def test_a_dry_run_counts_and_leaves_no_trace(stash, write, database_url):

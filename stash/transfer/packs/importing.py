@@ -15,22 +15,28 @@ from stash.transfer.progress import Progress
 
 async def import_verified(to: Destination, pack: Verified, progress: Progress) -> Import:
     async with importing(to, pack.sections) as under_way:
-        copiers, done = [], 0
-        for path, change in under_way.changes.items():
-            if section := pack.sections.get(path):
-                copier = Copier(under_way, change, await match(change, section))
-                for copy in (copier.copy_records, copier.copy_sources):
-                    async for batch in copier.matches.batches():
-                        await copy(batch)
-                        done += len(batch)
-                        progress("Storing", done // 2, pack.records)
-                copiers.append(copier)
+        async with under_way.in_bulk():
+            copiers = await _copy(under_way, pack, progress)
         # Last, because from here on the namespaces' locks are held.
         for copier in copiers:
             await _settle(under_way, copier, progress)
             await _describe(under_way, copier.change, copier.matches.section.namespace)
         under_way.duplicates = pack.records - under_way.added.total()
     return under_way.result
+
+
+async def _copy(under_way: Importing, pack: Verified, progress: Progress) -> list[Copier]:
+    copiers, done = [], 0
+    for path, change in under_way.changes.items():
+        if section := pack.sections.get(path):
+            copier = Copier(under_way, change, await match(change, section))
+            for copy in (copier.copy_records, copier.copy_sources):
+                async for batch in copier.matches.batches():
+                    await copy(batch)
+                    done += len(batch)
+                    progress("Storing", done // 2, pack.records)
+            copiers.append(copier)
+    return copiers
 
 
 async def _settle(under_way: Importing, copier: Copier, progress: Progress) -> None:
