@@ -56,6 +56,16 @@ async def test_an_invented_fact_is_dropped(reasoned, model, quote):
     assert (summary["pending"], summary["parked"], summary["errors"]) == (0, 0, [])
 
 
+async def test_an_embellished_fact_falls_back_to_the_episodes_sentence(reasoned, model):
+    content = "Vantry has a quota of 40 GB per user."
+    model.chat = for_each(
+        lambda episode: [fact(episode, "Vantry", "quota", "40 GB", content=content)]
+    )
+    await reasoned.remember("The Vantry quota is 40 GB.")
+    await drain(reasoned)
+    assert await contents(reasoned) == ["The Vantry quota is 40 GB."]
+
+
 async def test_the_model_is_told_who_spoke_and_the_fact_stands_alone(reasoned, model):
     content = "Ysolde's teammate Brannoch holds a pilot licence."
     model.chat = for_each(
