@@ -39,8 +39,7 @@ async def _local_embedder(settings: Settings) -> str:
 async def _remote_embedder(settings: Settings) -> str:
     assert settings.embedding_model
     embedder = RemoteEmbedder(_impatient(settings), settings.embedding_model)
-    async with await embedder.load():
-        [vector] = await embedder.embed([_SAMPLE])
+    [vector] = await embedder.embed([_SAMPLE])
     return f"{settings.embedding_model}, {len(vector)} dimensions."
 
 
