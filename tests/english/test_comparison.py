@@ -54,6 +54,10 @@ def found(older, newer):
         ("Ana depends on Bo", "Bo depends on Ana", COEXISTS),
         ("Ana flew from Oslo to Rome", "Ana flew from Rome to Oslo", COEXISTS),
         ("Ana ran 5 km yesterday", "Ana ran 5 km last Friday", COEXISTS),
+        ("Ana is a teacher", "Ana has become a head teacher", CONFLICTS),
+        ("Ana's dentist is Dr. Weiss", "Ana switched dentists", CONFLICTS),
+        ("Ana writes poetry", "Ana now writes crime novels", COEXISTS),
+        ("The queue is RabbitMQ", "We swapped RabbitMQ out for NATS", CONFLICTS),
         ("Ana eats fish and meat", "Ana no longer eats meat", CONFLICTS),
     ],
 )

@@ -13,6 +13,7 @@ _CHANGING, _ENDING, _STARTING, _RESULTING = (
     Phrases(VERBS[name]) for name in ("changing", "ending", "starting", "resulting")
 )
 _NAMING = Phrases(", called named")
+_IN_A_ROLE = Phrases("as in for on")
 _JOB = Phrases("job role position")
 
 
@@ -138,7 +139,7 @@ def _new_value(clause: Clause, subject: Words, rest: Words, length: int) -> Trip
 def _replacement(clause: Clause, subject: Words, rest: Words) -> Triple | None:
     if clause.verb.verb == "take":
         role, former = cut(rest[1:], Phrases("from"))
-        former, late_role = cut(former, Phrases("as"))
+        former, late_role = cut(former, Phrases("as for"))
         role = late_role or [word for word in role if word.lower != "as"]
         if not (role or former):
             return None
@@ -150,8 +151,8 @@ def _replacement(clause: Clause, subject: Words, rest: Words) -> Triple | None:
         former = subject
     elif not new and clause.verb.verb in ("replace", "succeed"):
         new, subject = subject, [Word("we", "we")]
-    former, role = cut(former, Phrases("as in for on"))
-    new, late_role = cut(new, Phrases("as in for on"))
+    former, role = cut([word for word in former if word.lower not in PARTICLES], _IN_A_ROLE)
+    new, late_role = cut(new, _IN_A_ROLE)
     if not former or not new or (clause.verb.verb == "succeed" and not former[0].is_name):
         return None
     if clause.passive and former[0].lower == "the" and not any(word.is_name for word in former):

@@ -66,7 +66,9 @@ def says_nothing(clause: Clause) -> bool:
         return clause.verb.verb in _TALKING and clause.verb.verb != "see" and own_doing
     if clause.verb.verb in _TALKING or (own_doing and not rest and clause.verb.lower in lexicon.BE):
         return True
-    if rest and not clause.passive and all(_is_empty(word) for word in rest):
+    # "The backup failed last night" is whole without its date.
+    whole = clause.verb.verb in _COMPLETE and all(word.date for word in rest)
+    if rest and not (clause.passive or whole) and all(_is_empty(word) for word in rest):
         return True
     if (rest and clause.verb.lower in lexicon.BE and _praises(rest[:2])) or _praises([clause.verb]):
         return True
@@ -174,7 +176,7 @@ def _is_progress(clause: Clause, subject: Words, rest: Words, own_doing: bool) -
 
 def _points_elsewhere(rest: Words) -> bool:
     """Whether the object is a pronoun, or a thing that only the listener can see."""
-    if lowered(rest[-1:]) in (["that"], ["this"], ["there"], ["some"]):
+    if lowered(rest[-1:]) in (["that"], ["this"], ["there"], ["some"], ["her"], ["him"]):
         return True
     for word, after in zip(rest[:4], [*rest[1:], None], strict=False):
         if word.lower in _POINTING and word.text != "IT":

@@ -249,7 +249,7 @@ def _agrees(words: Words, at: int) -> bool:
         return False
     plain = lowered(words[:at])
     head = next((words[n - 1] for n in range(1, at) if plain[n] in PREPOSITIONS), before)
-    either = head.lower in _EITHER_NUMBER or "and" in plain
+    either = head.lower in _EITHER_NUMBER or head.lower.endswith("ics") or "and" in plain
     plural = head.lower.endswith("s") and not head.lower.endswith(("ss", "us", "is"))
     if Form.THIRD_PERSON in word.form:
         return either or not plural or head.is_name

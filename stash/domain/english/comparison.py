@@ -2,9 +2,10 @@
 
 from stash.domain.english import meanings
 from stash.domain.english.agreement import denies, repeats, same_subject
-from stash.domain.english.frames import OWNERS, Frame, frames
+from stash.domain.english.frames import Frame, frames
 from stash.domain.english.meanings import Values, sense
 from stash.domain.english.rivalry import Rivalry, rivalry
+from stash.domain.english.suspicion import may_outdate, names_a_property_of
 from stash.domain.english.words import entity_key, terms
 from stash.domain.statements import Relation, Statement
 
@@ -21,7 +22,12 @@ def relate(older: Statement, newer: Statement) -> Relation:
         return Relation.SAME
     if newer.tentative:
         return Relation.COEXISTS
-    found = {_relate(older, newer, old, new) for old in frames(older) for new in frames(newer)}
+    pairs = [(old, new) for old in frames(older) for new in frames(newer)]
+    found = {_relate(older, newer, old, new) for old, new in pairs}
+    if found == {Relation.COEXISTS} and newer.exclusive is not False:
+        for old, new in pairs:
+            if may_outdate(new, old) if newer.changed else names_a_property_of(new, old):
+                return Relation.CONFLICTS
     return next(relation for relation in _PRECEDENCE if relation in found)
 
 
@@ -56,7 +62,7 @@ def _wording(statement: Statement) -> tuple[str, str, str, bool]:
 def _relate(older: Statement, newer: Statement, old: Frame, new: Frame) -> Relation:
     clash = Relation.REPLACES if newer.changed and not old.event else Relation.CONFLICTS
     if not same_subject(old, new):
-        return Relation.CONFLICTS if _gives_up(new, old) else Relation.COEXISTS
+        return Relation.COEXISTS
     if old.negated != new.negated:
         denial, affirmed = (old, new) if old.negated else (new, old)
         if not denies(denial, affirmed):
@@ -96,16 +102,6 @@ def _was_formerly(change: Frame, state: Frame) -> bool:
     if state.values is Values.MANY and state.concept not in meanings.HELD:
         return False  # Leaving a town does not end liking it.
     return state.open or bool(state.concept) or state.passive or bool(state.parts[0].preposition)
-
-
-def _gives_up(change: Frame, state: Frame) -> bool:
-    """Whether "we" replaced a tool that the other frame's subject is said to use."""
-    if not (change.former and change.changes and OWNERS.issuperset(change.subject)):
-        return False
-    uses = (state.concept in meanings.TECHNICAL or not state.verb) and not (
-        state.negated or state.event
-    )
-    return uses and bool(state.parts) and state.parts[0].words == change.former
 
 
 def _spare_the_rest(

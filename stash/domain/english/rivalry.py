@@ -129,7 +129,7 @@ def _of_events(old: Frame, new: Frame, was: Part, now: Part) -> Rivalry:
         return Rivalry.NONE
     if was.kinds & now.kinds & TIMES and was.preposition:
         return Rivalry.CERTAIN
-    placed = was.preposition == now.preposition == "in" or old.concept == new.concept == "author"
+    placed = was.preposition == now.preposition and was.preposition in ("in", "by")
     return Rivalry.CERTAIN if placed and old.passive and alike(was, now) else Rivalry.NONE
 
 
@@ -143,6 +143,8 @@ def _of_one_property(old: Frame, new: Frame, was: Part, now: Part, concept: str)
         return Rivalry.CERTAIN
     if opposite(was, now):
         return Rivalry.CERTAIN if values is not Values.MANY else Rivalry.POSSIBLE
+    if old.open and new.open and listed(was) & listed(now) & _EXCLUSIVE_KINDS:
+        return Rivalry.CERTAIN
     if values is Values.MANY:
         return Rivalry.POSSIBLE if concept == "have" and was.head == now.head else Rivalry.NONE
     if unlike(was, now):
@@ -192,8 +194,6 @@ def _of_copula(frame: Frame, was: Part, now: Part) -> Rivalry:
         if alike(was, now) or (named and "tongue" not in was.kinds | now.kinds):
             return Rivalry.CERTAIN
         return Rivalry.LIKELY if named or selected else Rivalry.POSSIBLE
-    if listed(was) & listed(now) & _EXCLUSIVE_KINDS:
-        return Rivalry.CERTAIN
     if was.indefinite or now.indefinite:
         if was.head == now.head and "profession" in was.kinds:
             return Rivalry.LIKELY

@@ -6,7 +6,7 @@ from stash.domain.english import lexicon
 from stash.domain.english.changes import read_change
 from stash.domain.english.clauses import Clause, Words, skip_adverbs
 from stash.domain.english.dates import absolute_date
-from stash.domain.english.lexicon import BE, GRAMMAR, PREPOSITIONS, Form, Phrases
+from stash.domain.english.lexicon import BE, GRAMMAR, PARTICLES, PREPOSITIONS, Form, Phrases
 from stash.domain.english.phrases import Triple, cut, cut_at_preposition, index_of, with_preposition
 from stash.domain.english.words import Word, denies, join_words, lowered
 from stash.domain.statements import Statement
@@ -91,7 +91,8 @@ def _plain(clause: Clause, subject: Words, rest: Words) -> Triple:
         name = f"did_{verb.lower}"
     if not subject:
         # "Added retries to the sender" is about the retries, "Decided to wait" about us.
-        subject = cut_at_preposition(rest)[0] or [Word("we", "we")]
+        thing = [word for word in cut_at_preposition(rest)[0] if word.lower not in PARTICLES]
+        subject = thing or [Word("we", "we")]
     return with_preposition(Triple(subject, name, rest, event=event))
 
 
