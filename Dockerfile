@@ -1,7 +1,7 @@
 FROM python:3.13-slim AS build
 RUN python -m venv /opt/stash
 COPY . /source
-RUN /opt/stash/bin/pip install --no-cache-dir /source
+RUN /opt/stash/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/stash stash \
