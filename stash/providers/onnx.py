@@ -1,6 +1,7 @@
 """ONNX text models: fetched once into the cache, then run without the network."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def _download(repository: str, name: str, folder: Path) -> None:
 
 
 class OnnxModel:
-    """Safe to call from several threads. Each call uses one core, and none when idle."""
+    """Safe to call from several threads. A call uses up to two cores, and none when idle."""
 
     def __init__(self, folder: Path, weights: str, max_tokens: int) -> None:
         import onnxruntime
@@ -52,7 +53,9 @@ class OnnxModel:
         self.tokenizer = tokenizer.compile()
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = min(os.cpu_count() or 1, 2)
+        # A helper that spins would take the core from PostgreSQL and from other calls.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # It would keep a plan of memory for every input length that it has seen.
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(

@@ -1,7 +1,6 @@
 """Fetching the hundred or so passages that are worth ranking, in one round trip."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -34,8 +33,7 @@ class Remote(NamedTuple):
     vector: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A row of `stash.candidates`."""
 
     namespace_id: int
@@ -96,12 +94,14 @@ async def fetch(
         "surrounded": SURROUNDED,
         "reach": REACH,
     }
-    rows = await connection.rows("search.candidates", whole=options.exact, **arguments)
+
+    async def select(whole: bool) -> list[Candidate]:
+        return await connection.tuples(Candidate, "search.candidates", whole=whole, **arguments)
+
+    found = await select(options.exact)
     # What the indexes found may be hidden, or be all one long record.
-    is_short = len({row["record_id"] for row in rows}) < options.limit
-    if is_short and wording.size > seeds and not options.exact:
-        rows = await connection.rows("search.candidates", whole=True, **arguments)
-    return [Candidate(**row) for row in rows]
+    is_short = len({candidate.record_id for candidate in found}) < options.limit
+    return await select(True) if is_short and wording.size > seeds and not options.exact else found
 
 
 def _rarest(wording: Wording, matches: int) -> str | None:

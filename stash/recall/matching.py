@@ -14,6 +14,9 @@ BEND = 0.6
 
 # Signs keep 0.8 of a unit vector's length, so this brings their products back to cosines.
 _SIGN_SCALE = 1 / (0.8 * DIMENSIONS**0.5)
+_TOKEN_BYTES = DIMENSIONS // 8
+# So many tokens, unpacked, stay in the processor's cache.
+_SLICE = 192
 
 
 def match_aspects(query: Query, candidates: Sequence[Candidate]) -> Floats:
@@ -31,22 +34,27 @@ def match_aspects(query: Query, candidates: Sequence[Candidate]) -> Floats:
         exact[list(query.wording.counts).index(name), own] = 1
 
     alike = exact.copy()
-    embedded = [place for place, c in enumerate(candidates) if c.tokens]
-    used = query.pooling.any(axis=0)
-    tokens, pooling = query.tokens[used] * _SIGN_SCALE, query.pooling[:, used]
-    # In slices, so that the unpacked signs stay in the processor's cache.
-    for at in range(0, len(embedded), 32):
-        places = embedded[at : at + 32]
-        packed = [candidates[place].tokens or b"" for place in places]
-        bits = np.unpackbits(np.frombuffer(b"".join(packed), np.uint8)).reshape(-1, DIMENSIONS)
-        starts = np.cumsum([0, *map(len, packed[:-1])]) // (DIMENSIONS // 8)
-        highest = np.maximum.reduceat(bits.astype(np.float32) @ tokens.T, starts)
-        alike[:, places] = pooling @ (2 * highest - tokens.sum(axis=1)).T
+    if packed := {place: c.tokens for place, c in enumerate(candidates) if c.tokens}:
+        used = query.pooling.any(axis=0)
+        highest = _best_products(query.tokens[used] * _SIGN_SCALE, list(packed.values()))
+        alike[:, list(packed)] = query.pooling[:, used] @ highest.T
     alike = np.clip(alike, 0, 1)
     alike = alike * (1 + BEND * (1 - alike))
     exactness = query.exactness[:, None]
     blended: Floats = exactness * exact + (1 - exactness) * alike
     return blended
+
+
+def _best_products(tokens: Floats, packed: Sequence[bytes]) -> Floats:
+    """Passages by query tokens: the highest product with any of the passage's sign vectors."""
+    stored = np.frombuffer(b"".join(packed), np.uint8).reshape(-1, _TOKEN_BYTES)
+    products = np.empty((len(stored), len(tokens)), np.float32)
+    for at in range(0, len(stored), _SLICE):
+        bits = np.unpackbits(stored[at : at + _SLICE], axis=1).astype(np.float32)
+        np.matmul(bits, tokens.T, out=products[at : at + _SLICE])
+    starts = np.cumsum([0, *map(len, packed[:-1])]) // _TOKEN_BYTES
+    highest: Floats = 2 * np.maximum.reduceat(products, starts) - tokens.sum(axis=1)
+    return highest
 
 
 def with_remote(

@@ -1,14 +1,16 @@
 """The named statements in `sql/queries`, run on one connection."""
 
 import logging
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import aiosql
 import asyncpg
 
 Row = dict[str, Any]
+Made = TypeVar("Made")
 
 # It warns of statements without a result operator; here the `Connection` method decides that.
 logging.getLogger("aiosql").setLevel(logging.ERROR)
@@ -46,6 +48,10 @@ class Connection:
     async def rows(self, query: str, /, **values: Any) -> list[Any]:
         """Each row as a dict. The caller's annotation says which keys it has."""
         return [dict(row) for row in await self.raw.fetch(*bind(query, values))]
+
+    async def tuples(self, kind: Callable[..., Made], query: str, /, **values: Any) -> list[Made]:
+        """Each row as `kind(*columns)`, which is quicker than a dict where rows are many."""
+        return [kind(*row) for row in await self.raw.fetch(*bind(query, values))]
 
     async def row(self, query: str, /, **values: Any) -> Any:
         """The first row as a dict, or None."""

@@ -13,13 +13,16 @@ INSERT INTO stash.namespaces (slug) VALUES ('/');
 
 -- The namespaces at or below the paths. '0' is the character after '/'.
 CREATE FUNCTION stash.covered(paths text[]) RETURNS SETOF bigint
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off AS $$
+BEGIN
+    RETURN QUERY
     SELECT n.id FROM stash.namespaces n WHERE n.slug = ANY (paths)
     UNION
     SELECT n.id
     FROM unnest(paths) AS path
-    JOIN stash.namespaces n ON n.slug > rtrim(path, '/') || '/' AND n.slug < rtrim(path, '/') || '0'
-$$;
+    JOIN stash.namespaces n ON n.slug > rtrim(path, '/') || '/' AND n.slug < rtrim(path, '/') || '0';
+END $$;
 
 -- What all kinds of record share. A kind's own columns are in a table with the same key.
 CREATE TABLE stash.records (
