@@ -7,8 +7,8 @@ import argparse
 import time
 from statistics import median
 
-from benchmarks.consolidation import NAMESPACE, store
 from benchmarks.service import running_stash
+from benchmarks.workload import NAMESPACE, add_size_arguments, grow
 
 _REQUESTS = 9
 
@@ -37,15 +37,13 @@ def milliseconds(stash, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[500, 100_000])
+    add_size_arguments(parser, [500, 100_000])
+    options = parser.parse_args()
     print("| Memories | Page | First, ms | Median, ms |\n|---|---|---|---|")
-    with running_stash(consolidation_interval="24h") as stash:
+    with running_stash(home=options.home, consolidation_interval="24h") as stash:
         stash.cli("demo", check=True)
-        held = 0
-        for size in sorted(parser.parse_args().sizes):
-            store(stash, size - held, held)
-            stash.consolidate()
-            held = size
+        for size in sorted(options.sizes):
+            grow(stash, size)
             for name, path in pages(stash).items():
                 times = [milliseconds(stash, path) for _ in range(_REQUESTS)]
                 print(f"| {size:,} | {name} | {times[0]:.0f} | {median(times):.0f} |", flush=True)

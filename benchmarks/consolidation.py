@@ -7,18 +7,9 @@ import argparse
 import re
 import time
 from collections import Counter
-from itertools import islice
 
 from benchmarks.service import running_stash
-from benchmarks.workload import notes
-
-NAMESPACE = "/measured"
-
-
-def store(stash, count, start):
-    items = notes(count, start)
-    while batch := list(islice(items, 1000)):
-        stash.call("remember_many", items=batch, namespace=NAMESPACE)
+from benchmarks.workload import NAMESPACE, add_size_arguments, grow, held, store
 
 
 def stage_seconds(stash):
@@ -28,34 +19,29 @@ def stage_seconds(stash):
     return Counter({stage: float(seconds) for stage, seconds in found})
 
 
-def measure(stash, held, episodes):
-    store(stash, episodes, held)
+def measure(stash, episodes):
+    size = held(stash)
+    store(stash, episodes)
     before = stage_seconds(stash)
     started = time.perf_counter()
     stash.consolidate(namespaces=NAMESPACE)
     seconds = time.perf_counter() - started
     slowest = (stage_seconds(stash) - before).most_common(6)
     stages = ", ".join(f"{stage} {1000 * spent / episodes:.2f}" for stage, spent in slowest)
-    print(f"| {held:,} | {episodes / seconds:.0f} | {stages} |", flush=True)
+    print(f"| {size:,} | {episodes / seconds:.0f} | {stages} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[0, 100_000])
+    add_size_arguments(parser, [0, 100_000])
     parser.add_argument("--episodes", type=int, default=2000, help="measured at each size")
     options = parser.parse_args()
     print("| Episodes held | Episodes a second | Slowest stages, ms an episode |\n|---|---|---|")
-    with running_stash(consolidation_interval="24h") as stash:
+    with running_stash(home=options.home, consolidation_interval="24h") as stash:
         stash.call("remember", content="The worker loads its models now.", namespace="/warm-up")
-        stash.consolidate()
-        held = 0
         for size in sorted(options.sizes):
-            if size > held:
-                store(stash, size - held, held)
-                stash.consolidate(namespaces=NAMESPACE)
-                held = size
-            measure(stash, held, options.episodes)
-            held += options.episodes
+            grow(stash, size)
+            measure(stash, options.episodes)
 
 
 if __name__ == "__main__":

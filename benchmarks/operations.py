@@ -9,9 +9,9 @@ import json
 import time
 from statistics import median
 
-from benchmarks.consolidation import NAMESPACE, store
 from benchmarks.sample_calls import Samples
 from benchmarks.service import running_stash
+from benchmarks.workload import NAMESPACE, add_size_arguments, grow
 from stash.client import Stash
 from stash.operations.registry import operations
 
@@ -73,18 +73,14 @@ async def time_all(service, key):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sizes", type=int, nargs="+", default=[500, 100_000])
-    parser.add_argument("--home", help="keep the database here, and reuse what it holds")
+    add_size_arguments(parser, [500, 100_000])
     options = parser.parse_args()
-    kept = {"home": options.home} if options.home else {}
     columns = {}
-    with running_stash(consolidation_interval="24h", **kept) as service:
+    with running_stash(home=options.home, consolidation_interval="24h") as service:
         key = service.cli("keys", "create", "timer", "--scope", "admin", check=True).stdout.strip()
         service.http.headers["Authorization"] = f"Bearer {key}"
         for size in sorted(options.sizes):
-            held = service.call("stats", namespaces=NAMESPACE)["counts"].get("episode", 0)
-            store(service, max(size - held, 0), held)
-            service.consolidate()
+            grow(service, size)
             columns[size] = asyncio.run(time_all(service, key))
 
     ways = ("MCP", "REST", "Client", "CLI")

@@ -86,10 +86,10 @@ def run_cli(*arguments, environment=None, **options):
 
 
 @contextmanager
-def running_stash(*arguments, **settings):
+def running_stash(*arguments, home=None, **settings):
     """Serve on a free port. Without `home` and `postgres_dsn`, the database is a new one."""
     with tempfile.TemporaryDirectory(prefix="stash-") as folder:
-        environment = environment_with(**{"home": Path(folder, "home"), **settings})
+        environment = environment_with(home=home or Path(folder, "home"), **settings)
         log = Path(folder, "serve.log")
         with log.open("w") as output:
             command = [*STASH, "serve", "--port", "0", *map(str, arguments)]

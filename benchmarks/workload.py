@@ -2,6 +2,9 @@
 
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import islice
+
+NAMESPACE = "/measured"
 
 _START = datetime(2024, 1, 1, tzinfo=UTC)
 _SYLLABLES = [
@@ -48,3 +51,24 @@ def notes(count, start=0):
             "occurred_at": occurred_at.isoformat(),
             "session": f"s{place // 20}",
         }
+
+
+def held(stash):
+    return stash.call("stats", namespaces=NAMESPACE)["counts"]["episode"]
+
+
+def store(stash, count):
+    items = notes(count, held(stash))
+    while batch := list(islice(items, 1000)):
+        stash.call("remember_many", items=batch, namespace=NAMESPACE)
+
+
+def grow(stash, size):
+    """Store and consolidate notes until the namespace holds at least so many."""
+    store(stash, size - held(stash))
+    stash.consolidate()
+
+
+def add_size_arguments(parser, sizes):
+    parser.add_argument("--sizes", type=int, nargs="+", default=sizes)
+    parser.add_argument("--home", help="keep the database here, and build on what it holds")

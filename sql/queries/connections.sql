@@ -48,22 +48,30 @@ SELECT ARRAY(
 
 -- name: patterns
 -- The patterns among these records or resting on them, with the facts that each cites.
-SELECT p.id, p.status, p.forgotten_at IS NULL AS is_live, t.theme,
-       array_agg(s.source_id ORDER BY s.source_id) AS fact_ids,
-       coalesce(array_agg(s.source_id ORDER BY s.source_id) FILTER (
-           WHERE f.forgotten_at IS NULL AND f.status IN ('current', 'disputed')
-       ), '{}') AS holding_ids
+SELECT p.id, p.status, p.forgotten_at IS NULL AS is_live, cited.*,
+       (SELECT theme FROM stash.themes WHERE namespace_id = :namespace_id AND id = p.id) AS theme
 FROM (
     SELECT unnest(:ids::bigint[]) AS id
     UNION
-    SELECT record_id FROM stash.sources WHERE namespace_id = :namespace_id AND source_id = ANY (:ids)
+    SELECT resting.record_id
+    FROM unnest(:ids::bigint[]) AS given (id), LATERAL (
+        SELECT record_id FROM stash.sources
+        WHERE namespace_id = :namespace_id AND source_id = given.id OFFSET 0
+    ) resting
 ) touched
 CROSS JOIN LATERAL (
-    SELECT * FROM stash.records WHERE namespace_id = :namespace_id AND id = touched.id LIMIT 1
+    SELECT * FROM stash.records
+    WHERE namespace_id = :namespace_id AND id = touched.id AND (kind = 'pattern') IS TRUE OFFSET 0
 ) p
-LEFT JOIN stash.themes t ON t.namespace_id = :namespace_id AND t.id = p.id
-JOIN stash.sources s ON s.namespace_id = :namespace_id AND s.record_id = p.id
-JOIN stash.records f ON f.namespace_id = :namespace_id AND f.id = s.source_id AND f.kind = 'fact'
-WHERE p.kind = 'pattern'
-GROUP BY p.id, p.status, p.forgotten_at, t.theme
+CROSS JOIN LATERAL (
+    SELECT array_agg(f.id ORDER BY f.id) AS fact_ids,
+           coalesce(array_agg(f.id ORDER BY f.id) FILTER (
+               WHERE f.forgotten_at IS NULL AND f.status IN ('current', 'disputed')
+           ), '{}') AS holding_ids
+    FROM stash.sources s, LATERAL (
+        SELECT * FROM stash.records WHERE namespace_id = :namespace_id AND id = s.source_id OFFSET 0
+    ) f
+    WHERE s.namespace_id = :namespace_id AND s.record_id = p.id AND f.kind = 'fact'
+) cited
+WHERE cited.fact_ids IS NOT NULL
 ORDER BY p.id;

@@ -67,5 +67,18 @@ SELECT record_id, embedding FROM stash.vectors
 WHERE namespace_id = :namespace_id AND record_id = ANY (:ids) AND start = 0
   AND embedding IS NOT NULL;
 
+-- name: reusable
+SELECT given.text, v.*
+FROM unnest(:ids::bigint[], :texts::text[]) AS given (id, text), LATERAL (
+    SELECT v.embedding, v.tokens, v.remote_embedding
+    FROM stash.vectors v
+    JOIN stash.passages p USING (namespace_id, record_id, start)
+    JOIN stash.records r ON (r.namespace_id, r.id) = (v.namespace_id, v.record_id)
+    WHERE (v.namespace_id, v.record_id, v.start) = (:namespace_id, given.id, 0)
+      AND (v.embedding IS NOT NULL AND p.space = :space AND r.content = given.text
+           AND p.length = length(given.text)) IS TRUE
+    OFFSET 0
+) AS v;
+
 -- name: similar
 SELECT * FROM stash.similar(:namespace_id, :ids, :kind, :limit);

@@ -1,6 +1,7 @@
 """What every command that opens the database does: settings, logs, the event loop and signals."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -36,6 +37,9 @@ def run(work: Callable[[Runtime], Awaitable[Result]], *, service: bool = False) 
             if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
                 asyncio.get_running_loop().add_signal_handler(number, stop, number)
         async with open_runtime(settings) as runtime:
+            # The collector would otherwise keep walking the modules and each batch's rows.
+            gc.freeze()
+            gc.set_threshold(10_000)
             return await work(runtime)
 
     try:

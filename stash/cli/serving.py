@@ -1,7 +1,6 @@
 """The life of `stash serve`."""
 
 import asyncio
-import gc
 import json
 import socket
 from contextlib import AsyncExitStack
@@ -41,7 +40,6 @@ def serve(host: str, port: int, probe_port: int | None, *, with_worker: bool) ->
                 await stack.enter_async_context(listening(probe_app(runtime), probe_socket))
             stack.enter_context(published(_url(main_socket)))
             await runtime.index.load()
-            gc.freeze()  # A full collection would otherwise walk every loaded module, mid-call.
             _announce(_url(main_socket), has_keys)
             await (supervise_worker() if with_worker else asyncio.Future())
 

@@ -1,7 +1,7 @@
 """Takes what a reasoner and the callers propose for some episodes through the gates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,8 +29,12 @@ class Outcome(NamedTuple):
     fact_ids: list[int | None]
 
 
-async def embed(runtime: Runtime, proposals: Iterable[Proposal]) -> Embedded:
-    return await wording.prepare(runtime, (proposal.statement.content for proposal in proposals))
+async def embed(runtime: Runtime, namespace_id: int, proposals: Sequence[Proposal]) -> Embedded:
+    """A fact that is its whole episode word for word takes the episode's vectors."""
+    texts = [proposal.statement.content for proposal in proposals]
+    episode_ids = [proposal.episode_id for proposal in proposals]
+    reused = await runtime.index.reuse(namespace_id, dict(zip(episode_ids, texts, strict=True)))
+    return {**reused, **await wording.prepare(runtime, (t for t in texts if t not in reused))}
 
 
 async def apply(

@@ -35,18 +35,16 @@ def supplied(
 
     So a thought split over messages is found, and no neighbour can beat a full match.
     """
-    nobody = len(passages)
-    padded = np.pad(aspects, ((0, 0), (0, 1)))
+    padded = np.column_stack([aspects, np.zeros(len(aspects), np.float32)])
     earlier, later = _around(passages)
 
     def gained(by: Floats) -> Floats:
         gain: Floats = weights @ np.maximum(by - aspects, 0)
         return gain
 
-    asked = np.append(traits & Trait.ASKS.value, 0)[earlier[0]] > 0
     return {
         "lead_in": gained(padded[:, earlier[:2]].max(axis=1)),
-        "question": gained(padded[:, np.where(asked, earlier[0], nobody)]),
+        "question": gained(padded[:, _question_before(passages, traits, earlier)].max(axis=1)),
         "nearby": gained(padded[:, np.concatenate([earlier, later])].max(axis=1)),
         "sitting": gained(_best_in_sitting(aspects, passages)),
     }
@@ -72,6 +70,20 @@ def _around(passages: Sequence[Candidate]) -> tuple[Places, Places]:
         return np.array(steps)
 
     return walk(np.array(before)), walk(np.array(after))
+
+
+def _question_before(passages: Sequence[Candidate], traits: Places, earlier: Places) -> Places:
+    """Of the earlier turns, those in which somebody else last spoke, if one of them asks.
+
+    In a messenger, both a question and its answer may run over several messages.
+    """
+    numbers: dict[object, int] = {}
+    voices = np.array([numbers.setdefault(p.voice or p.record_id, len(numbers)) for p in passages])
+    other = np.append(voices, -1)[earlier] != voices
+    own_again = ~other & np.logical_or.accumulate(other)
+    last_run = other & ~np.logical_or.accumulate(own_again)
+    asks = np.append(traits & Trait.ASKS.value, 0)[earlier] > 0
+    return np.where(last_run & (last_run & asks).any(axis=0), earlier, len(passages))
 
 
 def _best_in_sitting(aspects: Floats, passages: Sequence[Candidate]) -> Floats:

@@ -1,7 +1,7 @@
 """Keeping records searchable: their passages, terms and vectors."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -96,6 +96,26 @@ class Index:
                 passage.space, passage.remote_vector = self.space, vector
         return prepared
 
+    async def reuse(self, namespace_id: int, texts: Mapping[int, str]) -> dict[str, Prepared]:
+        """Those of these records' texts that are one embedded passage, ready to be added again."""
+        async with self.database.connect() as connection:
+            rows = await connection.rows(
+                "index.reusable",
+                namespace_id=namespace_id,
+                ids=list(texts),
+                texts=list(texts.values()),
+                space=self.space,
+            )
+        reused = {}
+        for row in rows:
+            reused[row["text"]] = prepared = self.deferred(row["text"])
+            [passage] = prepared.passages
+            passage.vector, passage.tokens = _floats(row["embedding"]), row["tokens"]
+            if row["remote_embedding"] is not None:
+                passage.remote_vector = _floats(row["remote_embedding"])
+            passage.space = self.space
+        return reused
+
     async def add(self, change: Change, ids: Sequence[int], prepared: Sequence[Prepared]) -> None:
         """Index stored records. An episode's row of `stash.episodes` must be there already."""
         rows = [(id_, p) for id_, each in zip(ids, prepared, strict=True) for p in each.passages]
@@ -164,7 +184,7 @@ class Index:
     ) -> dict[int, Floats]:
         """The local embedding of each record's opening, for those that have one."""
         rows = await connection.rows("index.embeddings", namespace_id=namespace_id, ids=ids)
-        return {row["record_id"]: row["embedding"].to_numpy().astype("float32") for row in rows}
+        return {row["record_id"]: _floats(row["embedding"]) for row in rows}
 
     async def similar(
         self,
@@ -217,6 +237,10 @@ class Index:
             "remote_embeddings": [_half(vector) for vector in remote],
             "remote_sketches": await asyncio.to_thread(sketches) if self.remote else sketches(),
         }
+
+
+def _floats(half: HalfVector) -> Floats:
+    return half.to_numpy().astype("float32")
 
 
 def _half(vector: Floats | None) -> HalfVector | None:

@@ -13,16 +13,16 @@ from stash.recall.passages import PASSAGE_BYTES, Trait
 from stash.recall.query import Query
 
 WEIGHTS = {
-    "words": 20.1,
+    "words": 19.9,
     "meaning": 2.1,
     "opening": 6.6,
-    "lead_in": 2.7,
-    "question": 4.6,
-    "nearby": 5.3,
-    "sitting": 7.0,
+    "lead_in": 2.3,
+    "question": 5.7,
+    "nearby": 4.8,
+    "sitting": 6.8,
     "speaker": 2.0,
     "date": 5.2,
-    "answer_type": 1.6,
+    "answer_type": 1.7,
     "personal": 0.4,
     "length": 0.2,
     "passages": -0.2,

@@ -1,6 +1,7 @@
 """Index keys that nominate the few statements worth comparing with a new one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from stash.domain.english import meanings
 from stash.domain.english.frames import OWNERS, Frame, frames
@@ -12,14 +13,19 @@ LONGEST_KEY = 120
 _GENERIC = meanings.NEUTRAL | meanings.ATTRIBUTES
 
 
-def topics(statement: Statement) -> list[str]:
+def topics(statement: Statement) -> Sequence[str]:
     """Keys, the most selective first. Statements that share none are taken to coexist."""
+    return _keys(frames(statement), bool(statement.exclusive))
+
+
+@lru_cache(maxsize=1024)
+def _keys(said: tuple[Frame, ...], exclusive: bool) -> Sequence[str]:
     keys: list[str] = []
-    for frame in frames(statement):
-        aspects = [*_words(frame), *_properties(frame, bool(statement.exclusive))] or [frame.verb]
+    for frame in said:
+        aspects = [*_words(frame), *_properties(frame, exclusive)] or [frame.verb]
         keys += [f"{anchor}|{aspect}" for anchor in _anchors(frame) for aspect in aspects]
         keys += _tools(frame)
-    return list(dict.fromkeys(key[:LONGEST_KEY] for key in keys))
+    return tuple(dict.fromkeys(key[:LONGEST_KEY] for key in keys))
 
 
 def _anchors(frame: Frame) -> list[str]:

@@ -43,6 +43,7 @@ _CHANGE_VERBS = {
 }.union(entries(lexicon.VERBS["other_changes"])) - {"break", "go", "come"}
 _AFTER_IS = entries("a an the not no now so too really still always in at on from going")
 _FOREIGN = entries(GRAMMAR["foreign"])
+_SHORT = 200
 _STEMMER = Stemmer.Stemmer("english", 0)
 
 
@@ -86,6 +87,16 @@ class Word:
 
 def split_words(text: str) -> list[Word]:
     """Words and marks, with contractions written out and identifiers whole."""
+    return list(_split_short(text)) if len(text) <= _SHORT else _split(text)
+
+
+@lru_cache(maxsize=1024)
+def _split_short(text: str) -> Sequence[Word]:
+    """The reader, the gates and the comparison each split the same sentences and names."""
+    return _split(text)
+
+
+def _split(text: str) -> list[Word]:
     words: list[Word] = []
     for match in _WORD.finditer(text):
         token, (start, end) = match[0], match.span()

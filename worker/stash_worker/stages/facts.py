@@ -30,7 +30,7 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
     readings = {key: reading for key, reading in extraction.readings.items() if key in ids}
     stated = await causes.resolve(batch, readings)
     proposals = [*_proposals(episodes, extraction), *stated.proposals]
-    prepared = await knowledge.embed(batch.runtime, proposals)
+    prepared = await knowledge.embed(batch.runtime, batch.namespace_id, proposals)
 
     async def write(change: Change) -> Counts:
         outcome = await knowledge.apply(
