@@ -24,6 +24,7 @@ from stash.settings import Settings
 from stash.store import namespaces
 
 SMALL = 500
+PART = 100
 QUERIES = 200
 COMPARED = 50
 TIE = 0.001
@@ -32,23 +33,31 @@ TURNS_A_SESSION = 20
 # Copies of a namespace's index, under new ids. Embedding a million texts would take an hour.
 COPY = """
 WITH ns AS (INSERT INTO stash.namespaces (slug) VALUES ($2) RETURNING id),
-old AS (SELECT *, nextval('stash.ids') AS new_id FROM stash.records WHERE namespace_id = $1),
-records AS (
+old AS (
+    SELECT *, nextval('stash.ids') AS new_id FROM stash.records
+    WHERE namespace_id = $1 AND id BETWEEN $3 AND $4
+), records AS (
     INSERT INTO stash.records (namespace_id, id, occurred_at, kind, status, origin, content)
     SELECT ns.id, new_id, occurred_at, kind, status, origin, content FROM old, ns
 ), passages AS (
     INSERT INTO stash.passages (namespace_id, record_id, occurred_at, thread, start, length, traits,
                                 sketch, terms, voice, space)
-    SELECT ns.id, new_id, p.occurred_at, thread, start, length, traits, sketch,
+    SELECT ns.id, new_id, p.occurred_at, thread # ns.id, start, length, traits, sketch,
            ts_delete(terms, ' namespace ' || $1)
                || array_to_tsvector(ARRAY[' namespace ' || ns.id]),
            voice, space
-    FROM ns, old JOIN stash.passages p ON (p.namespace_id, p.record_id) = ($1, old.id)
+    FROM ns, old, LATERAL (
+        SELECT * FROM stash.passages WHERE (namespace_id, record_id) = ($1, old.id) OFFSET 0
+    ) AS p
 )
 INSERT INTO stash.vectors (namespace_id, record_id, start, embedding, tokens)
 SELECT ns.id, new_id, start, embedding, tokens
-FROM ns, old JOIN stash.vectors v ON (v.namespace_id, v.record_id) = ($1, old.id)
+FROM ns, old, LATERAL (
+    SELECT * FROM stash.vectors WHERE (namespace_id, record_id) = ($1, old.id) OFFSET 0
+) AS v
 """
+# Building these afterwards is several times quicker than keeping them up to date.
+SLOW_INDEXES = ("stash.passages_by_term", "stash.passages_by_sketch")
 
 
 def memories(conversations):
@@ -70,9 +79,11 @@ def memories(conversations):
 
 
 def load(service, items, namespace, count):
+    ids = []
     for done in range(0, count, 1000):
         batch = list(islice(items, min(1000, count - done)))
-        service.call("remember_many", items=batch, namespace=namespace)
+        ids += service.call("remember_many", items=batch, namespace=namespace)["ids"]
+    return ids
 
 
 async def latency(service, namespace, queries):
@@ -101,14 +112,20 @@ async def agreement(runtime, namespace, queries):
     return f"{statistics.mean(same):.1%} | {statistics.mean(as_good):.1%}"
 
 
-async def crowd(runtime, copies):
+async def copy(runtime, parts):
+    """Make each named namespace from a run of the large one's records."""
     async with runtime.database.connect() as connection:
-        large = await namespaces.find(connection, "/large")
-        for copy in range(copies):
-            await connection.raw.execute(COPY, large, f"/copy-{copy}")
+        large, raw = await namespaces.find(connection, "/large"), connection.raw
+        definition = "SELECT pg_get_indexdef($1::text::regclass)"
+        indexes = [await raw.fetchval(definition, name) for name in SLOW_INDEXES]
+        await raw.execute(f"DROP INDEX {', '.join(SLOW_INDEXES)}")
+        for path, ids in parts.items():
+            await raw.execute(COPY, large, path, ids[0], ids[-1])
+        await raw.execute(";".join(["SET LOCAL maintenance_work_mem = '1GB'", *indexes]))
+        await raw.execute("VACUUM ANALYZE")
 
 
-async def run(conversations, size, total):
+async def run(conversations, size, total, home):
     questions = [question.text for each in conversations for question in each.questions]
     queries = random.Random(0).sample(questions, min(QUERIES, len(questions)))
     print("| Searched | In the database | p50, ms | Against 500 | Exact top ten | With ties |")
@@ -123,21 +140,18 @@ async def run(conversations, size, total):
         timing = f"{p50:.1f} | {p50 / baseline:.2f}x"
         print(f"| {label} | {stored:,} | {timing} | {shared} |", flush=True)
 
-    with running_stash("--no-worker") as service:
+    with running_stash("--no-worker", home=home) as service:
         async with open_runtime(Settings(home=service.environment["STASH_HOME"])) as runtime:
             load(service, memories(conversations), "/small", SMALL)
             await row(SMALL, SMALL, "/small")
-            load(service, memories(conversations), "/large", size)
+            ids = load(service, memories(conversations), "/large", size)
             await row(f"{size:,} in one namespace", size + SMALL, "/large")
-            copies = max(total // size - 1, 0)
-            await crowd(runtime, copies)
-            await row(SMALL, (copies + 1) * size + SMALL, "/small")
-    with running_stash("--no-worker") as service:
-        async with open_runtime(Settings(home=service.environment["STASH_HOME"])) as runtime:
-            items = memories(conversations)
-            for number in range(size // 100):
-                load(service, items, f"/part-{number}", 100)
-            await row(f"{size:,} in {size // 100:,} namespaces, from `/`", size, "/")
+            parts = {f"/parts/{at}": ids[at : at + PART] for at in range(0, size, PART)}
+            await copy(runtime, parts)
+            await row(f"{size:,} in {len(parts):,} namespaces", 2 * size + SMALL, "/parts")
+            if copies := {f"/copy-{number}": ids for number in range(2, total // size)}:
+                await copy(runtime, copies)
+                await row(SMALL, (len(copies) + 2) * size + SMALL, "/small")
 
 
 def main():
@@ -145,8 +159,10 @@ def main():
     parser.add_argument("locomo", type=Path, metavar="FILE")
     parser.add_argument("--memories", type=int, default=100_000)
     parser.add_argument("--crowd", type=int, default=1_000_000)
+    parser.add_argument("--home", help="a new folder in which to keep the database")
     arguments = parser.parse_args()
-    asyncio.run(run(datasets.locomo(arguments.locomo), arguments.memories, arguments.crowd))
+    conversations = datasets.locomo(arguments.locomo)
+    asyncio.run(run(conversations, arguments.memories, arguments.crowd, arguments.home))
 
 
 if __name__ == "__main__":

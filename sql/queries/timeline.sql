@@ -90,10 +90,9 @@ SET content = given.content, origin = given.origin, occurred_at = given.valid_fr
 FROM given
 WHERE r.namespace_id = :namespace_id AND r.id = ANY (:ids) AND r.id = given.id;
 
--- name: end
-UPDATE stash.facts f SET ended_at = coalesce(given.at, now()), rejected = :rejected
-FROM unnest(:ids::bigint[], :times::timestamptz[]) AS given (id, at)
-WHERE f.namespace_id = :namespace_id AND f.id = ANY (:ids) AND f.id = given.id;
+-- name: reject
+UPDATE stash.facts SET ended_at = now(), rejected = true
+WHERE namespace_id = :namespace_id AND id = ANY (:ids);
 
 -- name: pass_on_expiry
 -- One step down from these records; returns the records whose expiry moved.

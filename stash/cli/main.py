@@ -13,6 +13,15 @@ from stash.cli import commands
 from stash.domain.errors import StashError
 from stash.home import load_environment
 
+_REST = "Further operations"
+_SECTIONS = {
+    "Run": "serve worker stdio consolidate connect hook demo doctor keys",
+    "Remember and recall": "remember recall briefing explain correct forget restore purge stats",
+    "Move data": "import export rollback backup",
+    _REST: "",
+}
+_NAME_COLUMN = 24
+
 
 def _load_env_file(context: click.Context, option: click.Parameter, path: Path | None) -> None:
     if path:
@@ -51,6 +60,17 @@ class _Stash(click.Group):
         if command:
             _accept_env_file(command)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in _SECTIONS}
+        for name in self.list_commands(ctx):
+            title = next((t for t, names in _SECTIONS.items() if name in names.split()), _REST)
+            if command := self.get_command(ctx, name):
+                summary = command.get_short_help_str(formatter.width - _NAME_COLUMN)
+                sections[title].append((name, summary))
+        for title, rows in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         # Ranking multiplies small matrices; idle BLAS threads would spin on PostgreSQL's core.

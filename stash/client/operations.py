@@ -517,7 +517,7 @@ class Operations(Client):
 
     @Operation
     def remember_many(
-        self, items: Sequence[records.Item], *, namespace: str | None = None
+        self, items: Sequence[records.BatchItem], *, namespace: str | None = None
     ) -> records.RememberedMany:
         """Store up to 1,000 episodes at once: all of them, or none. Returns their ids in order."""
         return self._call("remember_many", locals())

@@ -20,6 +20,20 @@ class AuditEntry(TypedDict):
     related_id: int | None
 
 
+class BatchItem(TypedDict):
+    content: str
+    occurred_at: NotRequired[date | str | None]
+    speaker: NotRequired[str | None]
+    role: NotRequired[str | None]
+    session: NotRequired[str | None]
+    source: NotRequired[str | None]
+    tags: NotRequired[Sequence[str] | None]
+    ref: NotRequired[str | None]
+    expires_at: NotRequired[date | str | None]
+    facts: NotRequired[Sequence[ClaimedFact] | None]
+    namespace: NotRequired[str | None]
+
+
 class Branch(TypedDict):
     slug: str
     description: str
@@ -394,19 +408,6 @@ class Interval(TypedDict):
     confidence: float
     valid_from: str
     valid_until: str | None
-
-
-class Item(TypedDict):
-    content: str
-    occurred_at: NotRequired[date | str | None]
-    speaker: NotRequired[str | None]
-    role: NotRequired[str | None]
-    session: NotRequired[str | None]
-    source: NotRequired[str | None]
-    tags: NotRequired[Sequence[str] | None]
-    ref: NotRequired[str | None]
-    expires_at: NotRequired[date | str | None]
-    facts: NotRequired[Sequence[ClaimedFact] | None]
 
 
 class Key(TypedDict):

@@ -9,7 +9,7 @@ from stash.domain.english.comparison import relate
 from stash.domain.english.reading import read_assertion
 from stash.domain.episodes import NewEpisode
 from stash.domain.evidence import Evidence
-from stash.domain.gates import Policy, Witness, find_quote
+from stash.domain.gates import Policy, Witness
 from stash.domain.records import ASSERTED, Kind, NewRecord
 from stash.domain.statements import Relation, Statement
 from stash.knowledge import rulings, wording
@@ -30,13 +30,6 @@ class Draft(NamedTuple):
     prepared: Prepared
 
 
-class Assertion(NamedTuple):
-    episode_id: int
-    statement: Statement
-    # When it stopped holding, if it has.
-    until: datetime | None = None
-
-
 async def draft_assertion(
     runtime: Runtime, text: str, *, source: str, confidence: float = 0.9
 ) -> Draft:
@@ -50,8 +43,12 @@ async def draft_assertion(
 async def record(change: Change, runtime: Runtime, draft: Draft) -> Evidence:
     """Store the episode that records an assertion."""
     [episode_id] = await store_episodes(change, runtime.index, [draft.episode], [draft.prepared])
-    [one] = await _as_evidence(change, [Assertion(episode_id, draft.statement)])
-    return one
+    [row] = await change.rows("evidence.episodes", ids=[episode_id])
+    support = Witness(**row).support(draft.statement.confidence)
+    statement = replace(draft.statement, quote="")
+    return Evidence(
+        episode_id, 0, statement, draft.episode.content, support, Policy.ASSERTED, ASSERTED
+    )
 
 
 async def assert_fact(change: Change, runtime: Runtime, draft: Draft) -> int:
@@ -83,17 +80,6 @@ async def found(
     texts = {fact_id: one.statement.content for fact_id, one in filings}
     await wording.index(change, runtime, texts, embedded)
     return ids
-
-
-async def assert_statements(
-    change: Change, runtime: Runtime, assertions: Sequence[Assertion], embedded: Embedded
-) -> list[int]:
-    """Take over facts from another system, and return the id that each has here."""
-    ids = await found(change, runtime, await _as_evidence(change, assertions), embedded)
-    if ended := {i: each.until for i, each in zip(ids, assertions, strict=True) if each.until}:
-        await change.run("timeline.end", ids=list(ended), times=[*ended.values()], rejected=False)
-    adopted = await adopt(change, runtime, ids)
-    return [adopted[fact_id] for fact_id in ids]
 
 
 async def adopt(
@@ -148,19 +134,3 @@ async def _overrule(change: Change, runtime: Runtime, fact_ids: Sequence[int]) -
             await rulings.resolve(change, runtime, newer, Resolution.NEW)
         else:
             await rulings.resolve(change, runtime, pairs, Resolution.OLD)
-
-
-async def _as_evidence(change: Change, assertions: Sequence[Assertion]) -> list[Evidence]:
-    rows = await change.rows("evidence.episodes", ids=list({a.episode_id for a in assertions}))
-    episodes = {row["id"]: Witness(**row) for row in rows}
-    given = []
-    for position, (episode_id, statement, _) in enumerate(assertions):
-        episode = episodes[episode_id]
-        quote = find_quote(statement.quote or statement.content, episode.content) or ""
-        quote = episode.content if episode.content == statement.content else quote
-        support = episode.support(statement.confidence)
-        statement = replace(statement, quote="")
-        given.append(
-            Evidence(episode_id, position, statement, quote, support, Policy.ASSERTED, ASSERTED)
-        )
-    return given

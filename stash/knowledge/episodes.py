@@ -1,5 +1,6 @@
 """The one way in for episodes."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import asyncpg
@@ -9,18 +10,34 @@ from stash.domain.errors import ConflictError
 from stash.recall.index import Index, Prepared
 from stash.runtime import Runtime
 from stash.store import episodes as stored
-from stash.store.changes import Actor, Change, changing
+from stash.store.changes import Actor, Change
+from stash.store.queries import Connection
 
 
 async def remember_episodes(
-    runtime: Runtime, namespace_id: int, actor: Actor, episodes: Sequence[NewEpisode]
+    runtime: Runtime, namespace_ids: Sequence[int], actor: Actor, episodes: Sequence[NewEpisode]
 ) -> list[int]:
-    """Embed, then commit all of the episodes or none."""
+    """Embed, then commit all of the episodes, each in its namespace, or none."""
     prepared = await runtime.index.prepare([episode.content for episode in episodes])
+    places: dict[int, list[int]] = defaultdict(list)
+    for place, namespace_id in enumerate(namespace_ids):
+        places[namespace_id].append(place)
+
+    async def store(connection: Connection) -> list[int]:
+        ids: dict[int, int] = {}
+        # In a fixed order, so that two overlapping batches cannot deadlock.
+        for namespace_id, some in sorted(places.items()):
+            change = Change(connection, namespace_id, actor)
+            added = await store_episodes(
+                change, runtime.index, [episodes[at] for at in some], [prepared[at] for at in some]
+            )
+            ids.update(zip(some, added, strict=True))
+        return [ids[place] for place in range(len(episodes))]
+
     while True:
         try:
-            async with changing(runtime.database, namespace_id, actor, lock=False) as change:
-                return await store_episodes(change, runtime.index, episodes, prepared)
+            async with runtime.database.transaction() as connection:
+                return await store(connection)
         except asyncpg.UniqueViolationError as error:
             # Another writer committed one of these refs first; the next try finds its episode.
             if error.constraint_name != "episodes_by_ref":

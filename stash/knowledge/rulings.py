@@ -16,7 +16,7 @@ async def resolve(
     ends = sorted({fact_id for pair in pairs for fact_id in pair.ends})
     await _decide(change, [pair.id for pair in pairs], resolution)
     if resolution == Resolution.NEITHER:
-        await change.run("timeline.end", ids=ends, times=[None] * len(ends), rejected=True)
+        await change.run("timeline.reject", ids=ends)
     return await settle(change, runtime, fact_ids=ends)
 
 

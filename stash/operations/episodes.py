@@ -20,6 +20,7 @@ from stash.operations.arguments import (
     Label,
     Labels,
     Page,
+    Path,
     Time,
 )
 from stash.operations.call import Call
@@ -81,8 +82,13 @@ class Remember(InNamespace, Item):
     pass
 
 
+class BatchItem(Item):
+    namespace: Path | None = None
+    """Default: the namespace of the call."""
+
+
 class RememberMany(InNamespace):
-    items: Annotated[list[Item], Field(max_length=BATCH_ITEMS), JsonArray]
+    items: Annotated[list[BatchItem], Field(max_length=BATCH_ITEMS), JsonArray]
     """Up to 1,000 episodes, each with the fields of remember."""
 
 
@@ -99,10 +105,12 @@ class RememberedMany(TypedDict):
     ids: list[int]
 
 
-async def _store(call: Call, namespace: str, items: Sequence[Item]) -> list[int]:
+async def _store(call: Call, paths: Sequence[str], items: Sequence[Item]) -> list[int]:
     episodes = [item.as_episode() for item in items]
-    namespace_id = await call.namespace_id(namespace)
-    return await remember_episodes(call.runtime, namespace_id, call.actor, episodes)
+    ids = {path: await call.namespace_id(path) for path in dict.fromkeys(paths)}
+    return await remember_episodes(
+        call.runtime, [ids[path] for path in paths], call.actor, episodes
+    )
 
 
 @operation(Scope.WRITE, audience="core")
@@ -111,14 +119,15 @@ async def remember(call: Call, arguments: Remember) -> Remembered:
 
     It is kept verbatim, with credentials masked, and can be recalled at once.
     """
-    [episode_id] = await _store(call, arguments.namespace, [arguments])
+    [episode_id] = await _store(call, [arguments.namespace], [arguments])
     return {"id": episode_id, "message": " ".join(["Remembered.", *call.notices])}
 
 
 @operation(Scope.WRITE)
 async def remember_many(call: Call, arguments: RememberMany) -> RememberedMany:
     """Store up to 1,000 episodes at once: all of them, or none. Returns their ids in order."""
-    return {"ids": await _store(call, arguments.namespace, arguments.items)}
+    paths = [item.namespace or arguments.namespace for item in arguments.items]
+    return {"ids": await _store(call, paths, arguments.items)}
 
 
 @operation(Scope.READ)

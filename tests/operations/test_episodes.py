@@ -36,6 +36,17 @@ async def test_a_ref_makes_retries_safe_even_at_the_same_moment(stash):
         await stash.remember("twice", ref="r")
 
 
+async def test_an_item_may_name_its_own_namespace_and_the_batch_is_still_one(stash):
+    items = [{"content": "x", "namespace": "/b", "ref": "r"}, {"content": "y", "ref": "r"}]
+    ids = (await stash.call("remember_many", items=items, namespace="/a"))["ids"]
+    homes = {episode["id"]: episode["namespace"] for episode in await stash.call("list_episodes")}
+    assert [homes[episode_id] for episode_id in ids] == ["/b", "/a"]
+    clashing = [{"content": "z", "namespace": "/b"}, {"content": "other", "ref": "r"}]
+    with pytest.raises(ConflictError):
+        await stash.call("remember_many", items=clashing, namespace="/a")
+    assert sorted(await contents(stash)) == ["x", "y"]
+
+
 async def test_a_batch_is_stored_in_order_or_not_at_all(stash):
     items = [{"content": "a", "ref": "a"}, {"content": "b"}, {"content": "a", "ref": "a"}]
     first, second, again = (await stash.call("remember_many", items=json.dumps(items)))["ids"]

@@ -42,6 +42,23 @@ def walk(schema):
         yield from walk(child)
 
 
+CORE_TOOLS = "briefing complete_goal correct create_goal forget recall remember set_context"
+OTHER_TOOLS = """
+abandon_goal clear_context confirm_hypothesis consolidate create_causal_link create_failure
+create_hypothesis create_namespace delete_failure explain get_context init link_facts
+list_causal_links list_contradictions list_episodes list_failures list_goals list_hypotheses
+list_namespaces query_facts query_graph query_patterns query_relationships reject_hypothesis
+remember_many resolve_contradiction stats test_hypothesis trace_causal_chain"""
+
+
+async def test_the_tools_keep_the_names_that_agents_know(service, serve):
+    offers = ((service, f"{CORE_TOOLS} {OTHER_TOOLS}"), (serve(tools="core"), CORE_TOOLS))
+    for server, names in offers:
+        async with server.mcp() as tools:
+            listed = (await tools.client.list_tools()).tools
+        assert sorted(tool.name for tool in listed) == sorted(names.split())
+
+
 async def test_published_tools_are_flat_and_brief(service):
     async with service.mcp() as tools:
         listed = (await tools.client.list_tools()).tools
