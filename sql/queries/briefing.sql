@@ -13,6 +13,10 @@ FROM (
     FROM unnest(:namespace_ids::bigint[]) AS covered (id), LATERAL (
         SELECT namespace_id, id, occurred_at, confidence FROM stash.live
         WHERE namespace_id = covered.id AND kind = :kind AND status IN ('current', 'disputed')
+          -- A cause that was only named, such as "the operating cost", says nothing by itself.
+          AND (SELECT property FROM stash.facts f
+               WHERE (f.namespace_id, f.id) = (live.namespace_id, live.id))
+              IS DISTINCT FROM :mentioned
         ORDER BY occurred_at DESC, id DESC
         LIMIT greatest(:among / greatest(cardinality(:namespace_ids::bigint[]), 1), 5)
     ) AS newest

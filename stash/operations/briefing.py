@@ -7,6 +7,7 @@ from stash.domain import limits
 from stash.domain.access import Scope
 from stash.domain.memory_block import hit_line, render
 from stash.domain.records import Kind
+from stash.domain.statements import MENTIONED
 from stash.operations.arguments import InNamespaces, Query
 from stash.operations.call import Call
 from stash.operations.registry import operation
@@ -56,7 +57,12 @@ async def briefing(call: Call, arguments: Brief) -> Briefing:
         questions = await contradictions.page(connection, scope, limit=MOST_LINES)
         facts, episodes = [
             await connection.rows(
-                "briefing.newest", namespace_ids=scope, kind=kind, limit=limit, among=among
+                "briefing.newest",
+                namespace_ids=scope,
+                kind=kind,
+                limit=limit,
+                among=among,
+                mentioned=MENTIONED,
             )
             for kind, limit, among in (
                 (Kind.FACT, MOST_FACTS, FACTS_CONSIDERED),

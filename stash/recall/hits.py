@@ -80,7 +80,9 @@ async def load(connection: Connection, ranked: Sequence[Scored]) -> dict[int, Ro
     return {row["id"]: row for row in rows}
 
 
-def merge(ranked: Sequence[Scored], rows: dict[int, Row], options: Options) -> dict[int, Entry]:
+def merge(
+    ranked: Sequence[Scored], rows: dict[int, Row], options: Options, asks_why: bool
+) -> dict[int, Entry]:
     """An entry for each record to show, by id."""
     restating: dict[int, list[int]] = {}
     for row in rows.values():
@@ -92,7 +94,8 @@ def merge(ranked: Sequence[Scored], rows: dict[int, Row], options: Options) -> d
         if not (own := rows.get(scored.passage.record_id)):
             continue  # Forgotten a moment ago.
         fact_ids = scored.fact_ids or restating.get(own["id"], [])
-        for row in _faces(own, [rows[id_] for id_ in fact_ids if id_ in rows], options):
+        facts = [rows[id_] for id_ in fact_ids if id_ in rows]
+        for row in _faces(own, facts, options, asks_why):
             score = scored.score * _standing(row)
             entry = entries.setdefault(row["id"], Entry(row, score, scored.passage))
             if own["kind"] == Kind.EPISODE and score >= FURTHER_SOURCE * entry.score:
@@ -100,16 +103,17 @@ def merge(ranked: Sequence[Scored], rows: dict[int, Row], options: Options) -> d
     return entries
 
 
-def _faces(own: Row, facts: list[Row], options: Options) -> list[Row]:
+def _faces(own: Row, facts: list[Row], options: Options, asks_why: bool) -> list[Row]:
     """An episode is shown as its fact where that says what the query is after.
 
-    If several do, the episode says it all at once, unless some of it no longer stands.
+    If several do, the episode says it all at once, unless some of it no longer stands. So it does
+    if the query asks why, because a fact leaves its reason behind.
     """
     if options.as_of:
         facts = [fact for fact in facts if fact["occurred_at"] <= options.as_of]
     facts = [fact for fact in facts if fact["status"] != "expired" or options.include_history]
     all_stand = all(fact["status"] == "current" for fact in facts)
-    if own["status"] != "current" or (all_stand and len(facts) != 1):
+    if own["status"] != "current" or (all_stand and (asks_why or len(facts) != 1)):
         return [own]
     return facts
 

@@ -36,6 +36,7 @@ _VOICE = " voice "
 _FIRST_PERSON = frozenset({"i", "me", "my"})
 # "tool" is a role, but a query that says it means something else.
 _NO_NAMES = STOPWORDS | {"tool"}
+_WHY = re.compile(r"\b(?:why|how come|reasons?|caused?)\b", re.IGNORECASE)
 _SEEKS = {
     Trait.TELLS_TIME: re.compile(
         r"^\W*when\b|\bhow (?:long|many (?:day|week|month|year))"
@@ -71,6 +72,7 @@ class Wording:
     name: str | None
     periods: list[Period]
     seeks: int
+    asks_why: bool
 
     @property
     def searched(self) -> list[str]:
@@ -148,6 +150,7 @@ async def read_wording(
         name=stem(named.word) if named else None,
         periods=dated.periods,
         seeks=seeks,
+        asks_why=bool(_WHY.search(text)),
     )
 
 

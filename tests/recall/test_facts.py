@@ -103,3 +103,11 @@ async def test_a_briefing_holds_only_what_stands(stash):
     text = (await stash.call("briefing"))["text"]
     assert "merlin" in text
     assert "kestrel" not in text
+
+
+async def test_asking_why_shows_the_reason_that_a_fact_leaves_out(stash):
+    told = "The nightly export failed because the credentials expired."
+    await stash.remember(told)
+    await drain(stash)
+    hits = await stash.call("recall", query="Why did the nightly export fail?")
+    assert hits[0]["content"] == told

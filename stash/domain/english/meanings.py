@@ -93,7 +93,9 @@ def kinds_of(words: Sequence[str]) -> set[str]:
     """The listed kinds of the senses, alone or in pairs. A version does not hide a name."""
     pairs = map("_".join, itertools.pairwise(words))
     found = {kind for pair in pairs for kind in _KINDS.get(pair, ())}
-    return found or {kind for word in words for kind in _KINDS.get(word, ())}
+    alone = {kind for word in words for kind in _KINDS.get(word, ())}
+    # "Google Meet" is a product, not the firm.
+    return found or (alone - {"firm"} if len(words) > 1 else alone)
 
 
 def are_opposites(one: str, other: str) -> bool:

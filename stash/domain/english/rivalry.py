@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from stash.domain.english import meanings
 from stash.domain.english.agreement import same_property
-from stash.domain.english.frames import Frame, concept_of
+from stash.domain.english.frames import OWNERS, Frame, concept_of
 from stash.domain.english.meanings import Values
 from stash.domain.english.values import (
     TIMES,
@@ -20,6 +20,7 @@ from stash.domain.english.values import (
 # Nothing is two of these at once.
 _EXCLUSIVE_KINDS = frozenset({"colour", "faith", "floor", "street", "license"})
 _PLACES = frozenset({"country", "street", "floor"})
+_ROLES = frozenset(meanings.ROLES.values())
 _WHERE = frozenset({"in", "at", "on"})
 
 
@@ -43,6 +44,8 @@ def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
     if not olds or not news:
         return Rivalry.NONE
     was, now = olds[0], news[0]
+    if _separate_changes(old, new) and not of_a_kind(was, now):
+        return Rivalry.NONE
     if old.open != new.open or old.changes or new.changes:
         # "Keeps logs for 30 days" against "was raised to 90 days".
         was, now = next(((a, b) for a in olds for b in news if a.kinds & b.kinds), (was, now))
@@ -77,6 +80,18 @@ def rivalry(old: Frame, new: Frame, exclusive: bool) -> Rivalry:
     if new_limit and level <= Rivalry.DOUBTFUL:
         return Rivalry.NONE
     return min(level, Rivalry.POSSIBLE) if old_limit or new_limit else level
+
+
+def _separate_changes(old: Frame, new: Frame) -> bool:
+    """People use many things, and a change that names what it replaced is about that alone."""
+    return any(
+        change.changes
+        and change.former
+        and (change.personal or OWNERS.issuperset(change.subject))
+        and not change.concept
+        and other.concept not in meanings.REACH.get(change.verb, ())
+        for change, other in ((old, new), (new, old))
+    )
 
 
 def _contrasts(frame: Frame, other: Frame) -> list[Part]:
@@ -118,6 +133,7 @@ def _same_measure(old: Frame, new: Frame, was: Part, now: Part) -> bool:
         # A bare number takes the other's unit only if the property is known to be one.
         known = old.changes or new.changes or old.concept or old.subject[-1] in meanings.ATTRIBUTES
         kinds = was.kinds | now.kinds
+        known = known and not (old.personal and new.personal and not (old.concept or new.concept))
         if "#number" not in kinds or kinds & TIMES or not (known or "#age" in kinds):
             return False
     return was.nouns <= new.known or now.nouns <= old.known
@@ -178,7 +194,10 @@ def _of_slot(old: Frame, new: Frame, was: Part, now: Part, concept: str) -> Riva
         return Rivalry.CERTAIN if concept == "prefer" or purpose else Rivalry.LIKELY
     vague = concept in ("use", "prefer", "require") or (old.personal and old.verb == "go")
     if vague or (not was.preposition and concept != "drive"):
-        return Rivalry.POSSIBLE if was.named and now.named else Rivalry.NONE
+        similar = was.named and now.named and (alike(was, now) or not old.personal)
+        return Rivalry.POSSIBLE if similar else Rivalry.NONE
+    if not now.preposition and len(new.parts) > len(old.parts):
+        return Rivalry.NONE  # "Sends metrics to" is not about where it "logs to".
     return Rivalry.CERTAIN if concept == "store" and old.passive else Rivalry.LIKELY
 
 
@@ -225,7 +244,8 @@ def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
         level = Rivalry.POSSIBLE if one.personal or not mine.named else Rivalry.LIKELY
         return level if alike(mine, theirs) else Rivalry.NONE
     if {one.concept, concept} == {"job", ""} and not other.verb and of_a_kind(mine, theirs):
-        return Rivalry.LIKELY
+        # "The lead of Atlas" is a role that someone has beside their job.
+        return Rivalry.LIKELY if theirs.indefinite else Rivalry.POSSIBLE
     if (
         concept in meanings.TECHNICAL
         and (one.concept in meanings.TECHNICAL or not one.verb)
@@ -234,6 +254,7 @@ def _across(one: Frame, other: Frame, mine: Part, theirs: Part) -> Rivalry:
         return Rivalry.LIKELY
     # "The plan is $10" and "the plan costs $12"; "Hugo is 40" and "Hugo turned 41".
     measured = _same_measure(one, other, mine, theirs) and other.values is Values.ONE
+    measured = measured and mine.nouns <= other.known
     same_unit = concept == "age" or bool(mine.kinds & theirs.kinds - {"#number"})
     return Rivalry.LIKELY if measured and same_unit and not one.verb else Rivalry.NONE
 
@@ -251,17 +272,26 @@ def _of_change(change: Frame, other: Frame, new: Part, old: Part, concept: str) 
         rivals = concept in meanings.HELD and of_a_kind(old, new)
         return Rivalry.POSSIBLE if rivals else Rivalry.NONE
     if not (other.verb or concept):
+        named = change.concept or change.subject != other.subject
+        if other.personal and named and not (old.preposition or of_a_kind(old, new)):
+            return Rivalry.NONE  # What someone is has nothing to do with their bank.
+        if old.head in meanings.OPPOSITES and not of_a_kind(old, new):
+            return Rivalry.NONE  # Only its opposite ends a state such as "private".
         if change.subject[-1] in meanings.ATTRIBUTES and not (
             old.kinds or old.describes or new.measured or old.preposition
         ):
             return Rivalry.CERTAIN
+        if old.preposition == "on" and change.personal and not (old.named or old.kinds & new.kinds):
+            return Rivalry.NONE  # "On holiday" and "on the board" are not places.
         concept = "place" if old.preposition in _WHERE else "job" if old.indefinite else ""
         if concept == "job" and "profession" not in old.kinds:
             return Rivalry.NONE
     reach = meanings.REACH.get(change.verb, frozenset()) | {change.concept} - {""}
     if unlike(old, new):
         near = concept == "place" and concept in reach and (old.kinds | new.kinds) <= _PLACES
-        return Rivalry.POSSIBLE if near or comparable(old, new) else Rivalry.NONE
+        vague = TIMES if change.personal else TIMES | {"#number"}
+        retimed = comparable(old, new) and (old.kinds | new.kinds) & vague
+        return Rivalry.POSSIBLE if near or retimed else Rivalry.NONE
     if of_a_kind(old, new):
         known = other.open or values or old.preposition or listed(old) & listed(new)
         return Rivalry.CERTAIN if known else Rivalry.POSSIBLE
@@ -276,20 +306,29 @@ def _within_reach(new: Part, old: Part, concept: str) -> Rivalry:
         return Rivalry.CERTAIN if "profession" in new.kinds else Rivalry.POSSIBLE
     if concept == "place" and not (new.named and new.kinds <= _PLACES):
         return Rivalry.POSSIBLE if alike(old, new) else Rivalry.NONE
-    return Rivalry.CERTAIN if concept == "name" or alike(old, new) else Rivalry.POSSIBLE
+    # "Goes to" and "keeps in" are said of so much that only names settle it.
+    sure = alike(old, new) and (old.named or meanings.VALUES.get(concept) is not Values.SLOT)
+    return Rivalry.CERTAIN if concept == "name" or sure else Rivalry.POSSIBLE
 
 
 def _beyond_reach(change: Frame, other: Frame, new: Part, old: Part, concept: str) -> Rivalry:
     """The verb does not say what changed: "switched to", "was changed to"."""
+    hints = meanings.HINTS.get(change.verb, frozenset())
+    about_another = concept not in hints and change.verb in meanings.REACH and not other.open
+    if about_another or concept in _ROLES - hints or (other.changes and change.concept in _ROLES):
+        return Rivalry.NONE
     if other.changes or (other.open and not (old.preposition or old.indefinite)):
         named = old.named and new.named
         if change.concept or change.subject[-1] in meanings.ATTRIBUTES:
             return Rivalry.CERTAIN
         if change.personal:
-            return Rivalry.POSSIBLE if named else Rivalry.NONE
+            return Rivalry.POSSIBLE if named and alike(old, new) else Rivalry.NONE
         return Rivalry.CERTAIN if named and not other.changes else Rivalry.POSSIBLE
-    # A person has many settled properties; a thing that changed has few to choose from.
-    settled = concept in meanings.HINTS.get(change.verb, ()) or not change.personal
-    hinted = settled or (not concept and old.preposition)
-    similar = old.named == new.named and not (old.indefinite and new.indefinite)
-    return Rivalry.POSSIBLE if hinted and similar else Rivalry.NONE
+    if change.personal:
+        # A person has many settled properties; a thing that changed has few to choose from.
+        hinted = concept in hints or (not concept and old.preposition)
+        similar = hinted and old.named and alike(old, new) and old.indefinite == new.indefinite
+    else:
+        similar = old.named == new.named and not (old.indefinite and new.indefinite)
+        similar = similar and (concept in hints or (not concept and old.preposition != "by"))
+    return Rivalry.POSSIBLE if similar else Rivalry.NONE

@@ -18,7 +18,8 @@ def may_outdate(change: Frame, state: Frame) -> bool:
         return True
     if change.event or _confined_apart(change, state) or change.value <= state.known:
         return False
-    if not (same_subject(state, change) or _about_an_attribute(change, state)):
+    same = same_subject(state, change)
+    if not (same or _about_an_attribute(change, state)):
         # "The team uses Flake8 for linting" against "Linting is now done with Ruff".
         return set(change.subject) <= state.value and _of_a_listed_kind(change, state)
     if any(opposite(was, now) for was in state.parts for now in change.parts):
@@ -26,10 +27,14 @@ def may_outdate(change: Frame, state: Frame) -> bool:
     if change.values is Values.MANY and state.values is Values.MANY:
         return False
     # In "Kasper's goal is now ...", the subject names the property that has a new value.
-    named = change.open and change.subject[-1] in meanings.ATTRIBUTES
+    named = same and change.open and change.subject[-1] in meanings.ATTRIBUTES
     if named and same_property(state, change) and not unlike(state.parts[0], change.parts[0]):
         return True
-    return not state.value.isdisjoint(change.value)
+    return any(
+        was.head == now.head or (was.named and now.named and was.nouns & now.nouns)
+        for was in state.parts
+        for now in change.parts
+    )
 
 
 def names_a_property_of(change: Frame, state: Frame) -> bool:

@@ -201,6 +201,7 @@ def content_words(words: Sequence[Word]) -> list[Word]:
         if not word.is_mark
         and (
             word.lower not in _STOP_WORDS
+            or word.text in ("US", "IT")
             or (word.text[0].isupper() and word.text != "I" and (index > 0 or len(words) == 1))
         )
     ]
