@@ -1,11 +1,14 @@
 """Whether a sentence states a hypothesis, or its opposite."""
 
 import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time
+from functools import lru_cache
 
 from stash.domain.english.comparison import relate
 from stash.domain.english.reading import read_assertion, read_episode
 from stash.domain.english.words import terms
-from stash.domain.statements import Relation
+from stash.domain.statements import Relation, Statement
 from stash_worker.reasoners.base import Bearing, Episode, Judgement
 from stash_worker.reasoners.builtin import cues
 from stash_worker.reasoners.builtin.cues import Wording
@@ -20,8 +23,10 @@ HINT = 0.15
 
 def judge(sentence: Wording, hypothesis: Wording, episode: Episode) -> Judgement | None:
     claimed = hypothesis.terms - cues.DOUBT.terms - cues.CAUSING.terms
+    if sentence.share_of(claimed) < 0.5:
+        return None
     tested = sentence.adds(cues.VERIFIED, hypothesis) or sentence.adds(cues.DENIED, hypothesis)
-    if sentence.share_of(claimed) < 0.5 or (sentence.adds(cues.INQUIRY, hypothesis) and not tested):
+    if sentence.adds(cues.INQUIRY, hypothesis) and not tested:
         return None
     if len(claimed) >= 2 and claimed <= sentence.terms:
         bearing = _by_polarity(sentence, hypothesis, claimed)
@@ -70,9 +75,20 @@ def _cause(wording: Wording) -> frozenset[str]:
 
 def _by_value(sentence: Wording, hypothesis: Wording, episode: Episode) -> Bearing | None:
     """As facts are compared: the same in other words, or another value for the same property."""
-    supposed = read_assertion(hypothesis.text, episode.occurred_at)
-    stated = read_episode(sentence.text, episode.speaker, episode.occurred_at).statements
+    supposed = _supposed(hypothesis.text, datetime.now(UTC).date())
+    stated = _stated(sentence.text, episode.speaker, episode.occurred_at)
     relations = {relate(supposed, statement) for statement in stated}
     if Relation.SAME in relations:
         return Bearing.SUPPORTS
     return Bearing.REFUTES if relations - {Relation.COEXISTS} else None
+
+
+# Each sentence meets many hypotheses, and each hypothesis many sentences.
+@lru_cache(maxsize=1024)
+def _supposed(text: str, today: date) -> Statement:
+    return read_assertion(text, datetime.combine(today, time(), UTC))
+
+
+@lru_cache(maxsize=1)
+def _stated(text: str, speaker: str | None, occurred_at: datetime) -> Sequence[Statement]:
+    return read_episode(text, speaker, occurred_at).statements
