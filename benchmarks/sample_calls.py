@@ -59,6 +59,7 @@ class Samples:
             "resolve_contradiction": {"id": self.contradiction},
             "restore": {"id": self.forgotten},
             "revoke_key": {"name": self.key},
+            "export_pack": {"namespaces": self.small_namespace},
             "import_pack": {"pack": self.pack},
             "rollback": {"id": self.imported},
         }
@@ -93,10 +94,13 @@ class Samples:
         await self.call("forget", id=episode_id)
         return episode_id
 
-    async def pack(self):
+    async def small_namespace(self):
         source = Samples(self.call, self._plain("create_namespace")["slug"])
         await source.fact()
-        return (await self.call("export_pack", namespaces=source.namespace))["pack"]
+        return source.namespace
+
+    async def pack(self):
+        return (await self.call("export_pack", namespaces=await self.small_namespace()))["pack"]
 
     async def imported(self):
         return (await self._create("import_pack", pack=await self.pack()))["id"]

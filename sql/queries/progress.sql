@@ -63,10 +63,29 @@ SELECT count(*) FROM stash.workers WHERE alive_until > now();
 SELECT coalesce(sum(calls), 0) FROM stash.daily_calls WHERE day = (now() AT TIME ZONE 'UTC')::date;
 
 -- name: counts
-SELECT kind, status, count(*) AS records
-FROM stash.live
-WHERE namespace_id = ANY (:namespace_ids)
+-- Stepping from group to group and counting each in the index is far quicker than grouping rows.
+WITH RECURSIVE counted AS NOT MATERIALIZED (
+    SELECT namespace_id, kind, status, expires_at FROM stash.records
+    WHERE forgotten_at IS NULL AND origin <> ''
+), groups (namespace_id, kind, status) AS (
+    SELECT unnest(:namespace_ids::bigint[]), '', ''
+    UNION ALL
+    SELECT next.* FROM groups g, LATERAL (
+        SELECT namespace_id, kind, status FROM counted
+        WHERE namespace_id = g.namespace_id AND (kind, status) > (g.kind, g.status)
+        ORDER BY kind, status LIMIT 1
+    ) next
+)
+SELECT kind, status, sum(lasting.count + expiring.count)::bigint AS records
+FROM groups g, LATERAL (
+    SELECT count(*) FROM counted
+    WHERE (namespace_id, kind, status) = (g.namespace_id, g.kind, g.status) AND expires_at IS NULL
+) lasting, LATERAL (
+    SELECT count(*) FROM counted
+    WHERE (namespace_id, kind, status) = (g.namespace_id, g.kind, g.status) AND expires_at > now()
+) expiring
 GROUP BY kind, status
+HAVING sum(lasting.count + expiring.count) > 0
 ORDER BY kind, status;
 
 -- name: parked

@@ -64,6 +64,10 @@ async def crowded(crowded_url):
         yield stash
 
 
+def template_of(url):
+    return url.partition("?")[0].rpartition("/")[2]
+
+
 async def rows_read(stash, **arguments):
     """How many rows of Stash's tables and entries of their indexes a recall reads."""
 
@@ -112,8 +116,7 @@ async def test_no_plan_reads_a_large_table_whole(crowded, arguments):
 
 
 async def test_a_full_page_is_left_when_the_nearest_are_hidden(postgres_url, crowded_url):
-    template = crowded_url.partition("?")[0].rpartition("/")[2]
-    with new_database(postgres_url, template) as url:
+    with new_database(postgres_url, template_of(crowded_url)) as url:
         execute(url, "UPDATE stash.records SET expires_at = now() WHERE content LIKE '%cache%'")
         async with open_stash(url) as stash:
             hits = await stash.call("recall", query="The cache was flushed", namespaces="/a")
@@ -146,3 +149,13 @@ async def test_an_open_write_holds_up_no_other_and_counts_stay_right(stash, data
     execute(database_url, "DELETE FROM stash.records WHERE id = %s", [third])
     for table in ("passages", "vectors", "term_counts"):
         assert execute(database_url, f"TABLE stash.{table}") == []
+
+
+async def test_later_derived_records_do_not_make_a_search_of_the_past_read_everything(
+    postgres_url, crowded_url
+):
+    with new_database(postgres_url, template_of(crowded_url)) as url:
+        async with open_stash(url, pool_size=1) as stash:
+            texts = [f"A zebra crossed road {n}" for n in range(200)]
+            await load(stash, "/a", texts, like="A zebra", kind=Kind.PATTERN)
+            assert await rows_read(stash, query="A zebra", as_of="2021-01-01") < MANY / 2

@@ -51,6 +51,9 @@ CREATE INDEX records_by_id ON stash.records (id);
 -- from caching this index for lookups by key, which would make a first bulk load quadratic.
 CREATE INDEX records_by_time ON stash.records (namespace_id, kind, occurred_at, id)
     WHERE kind IS NOT NULL;
+-- For counting. Only that query repeats the last condition, so no other is planned on it.
+CREATE INDEX records_by_status ON stash.records (namespace_id, kind, status, expires_at)
+    WHERE forgotten_at IS NULL AND origin <> '';
 CREATE INDEX records_forgotten ON stash.records (namespace_id, forgotten_with)
     WHERE forgotten_at IS NOT NULL;
 CREATE INDEX records_to_erase ON stash.records (forgotten_at) WHERE forgotten_with = id;

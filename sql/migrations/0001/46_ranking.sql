@@ -46,7 +46,11 @@ BEGIN
                + CASE WHEN thread IS NULL THEN 0
                       WHEN start > 0 THEN -0.1::float8
                       ELSE 0.07::float8 * ln(length / 120::float8) END AS bonus
-        FROM stash.passages WHERE ctid = ANY (pool)
+        FROM stash.passages p
+        -- A derived record's time can move, so only the record has it.
+        WHERE ctid = ANY (pool) AND (span IS NULL OR occurred_at IS NOT NULL OR (
+            SELECT r.occurred_at <@ span FROM stash.records r
+            WHERE (r.namespace_id, r.id) = (p.namespace_id, p.record_id)))
         OFFSET 0
     ), in_context AS (
         SELECT namespace_id, record_id, start, thread, occurred_at,
