@@ -32,7 +32,8 @@ def interfaces(service, tools, key):
         getattr(client, name)(**arguments)
 
     async def command(name, /, **arguments):
-        options = [
+        options = [arguments.pop("id")] if name == "rollback" else []
+        options += [
             f"--{option.replace('_', '-')}={value if isinstance(value, str) else json.dumps(value)}"
             for option, value in arguments.items()
         ]

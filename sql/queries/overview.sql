@@ -31,9 +31,10 @@ LIMIT :limit OFFSET :offset;
 WITH RECURSIVE ranked AS MATERIALIZED (
     SELECT r.namespace_id, r.id, g.parent_id,
            row_number() OVER (ORDER BY r.status <> 'active', g.priority DESC, r.id) AS rank
-    FROM stash.goals g
-    JOIN stash.live r USING (namespace_id, id)
-    WHERE g.namespace_id = ANY (:namespace_ids) AND r.kind = 'goal'
+    FROM stash.goals g, LATERAL (
+        SELECT * FROM stash.live WHERE (namespace_id, id) = (g.namespace_id, g.id) OFFSET 0
+    ) r
+    WHERE g.namespace_id = ANY (:namespace_ids)
 ), tree AS (
     SELECT namespace_id, id, ARRAY[rank] AS place FROM ranked WHERE parent_id IS NULL
     UNION ALL
