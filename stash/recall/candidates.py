@@ -16,7 +16,7 @@ from stash.store.queries import Connection
 SEEDS = 60
 # Every seed brings the turn before it. This many of the best bring `REACH` turns on each side.
 SURROUNDED = 14
-REACH = 3
+REACH = 2
 NEAREST = 64
 # People tell of a day's events for some days after.
 TOLD_WITHIN = timedelta(days=7)

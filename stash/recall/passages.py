@@ -23,6 +23,7 @@ class Trait(IntFlag):
     TELLS_TIME = auto()
     NAMES = auto()
     PERSONAL = auto()
+    RECOUNTS = auto()
 
 
 _SIGNS = {
@@ -36,6 +37,11 @@ _SIGNS = {
     # A capital in mid-sentence or a quoted title, but not "Thanks, Ada!" or "Hey Ada".
     Trait.NAMES: re.compile(r'\b[a-z]+ [A-Z][a-z]|"\w'),
     Trait.PERSONAL: re.compile(r"\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE),
+    Trait.RECOUNTS: re.compile(
+        r"\b(?:i|we)(?:['’]?ve| have| just| recently| finally| also)* "
+        r"(?:[a-z]+ed|got|went|had|made|took|bought|saw|met|won|found|been|did|lost|began)\b",
+        re.IGNORECASE,
+    ),
 }
 
 

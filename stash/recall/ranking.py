@@ -13,22 +13,22 @@ from stash.recall.passages import PASSAGE_BYTES, Trait
 from stash.recall.query import Query
 
 WEIGHTS = {
-    "words": 19.9,
-    "meaning": 2.1,
-    "opening": 6.6,
-    "lead_in": 2.3,
-    "question": 5.7,
-    "nearby": 4.8,
+    "words": 19.6,
+    "meaning": 2.2,
+    "opening": 6.2,
+    "lead_in": 2.2,
+    "question": 5.5,
+    "nearby": 4.9,
     "sitting": 6.8,
     "speaker": 2.0,
-    "date": 5.2,
-    "answer_type": 1.7,
-    "personal": 0.4,
-    "length": 0.2,
-    "passages": -0.2,
+    "date": 5.1,
+    "answer_type": 1.5,
+    "substance": 0.26,
+    "length": 0.12,
+    "passages": -0.24,
 }
 # The sum at which the score is one half, and the rise that takes it from there to 0.73.
-MIDPOINT = 13.5
+MIDPOINT = 13.2
 SPREAD = 3.5
 # A hit that scores less is rarely about the query at all.
 RELEVANT = 0.3
@@ -37,6 +37,8 @@ DAY = 86_400
 TYPICAL_LENGTH = 120
 # A fact stands for its episode if it matches the query at least this nearly as well.
 AS_WELL = 0.92
+# What sets a turn that tells something apart from a reply to one.
+_TELLING = (Trait.PERSONAL | Trait.NAMES | Trait.RECOUNTS).value
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,7 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
         "speaker": np.array([voice is not None and p.voice == voice for p in passages]),
         "date": _closeness_in_time(query, passages),
         "answer_type": np.bitwise_count(traits & query.wording.seeks),
-        "personal": talk * (((traits & Trait.PERSONAL.value) > 0) - 0.5),
+        "substance": talk * (np.bitwise_count(traits & _TELLING) - 1.0),
         "length": talk * np.log(np.minimum(size, PASSAGE_BYTES) / TYPICAL_LENGTH),
         "passages": np.log(np.clip(size / PASSAGE_BYTES, 1, 8)),
     }

@@ -52,7 +52,8 @@ CREATE TABLE stash.notes (
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
 
-CREATE INDEX notes_by_subject ON stash.notes (namespace_id, about_id) WHERE about_id IS NOT NULL;
+CREATE INDEX notes_by_subject ON stash.notes (namespace_id, about_id, id)
+    WHERE about_id IS NOT NULL;
 
 CREATE TABLE stash.causal_links (
     namespace_id bigint NOT NULL,
