@@ -1,5 +1,6 @@
 """What the client, the wrapper, the proxy and the hooks add: `python -m benchmarks.clients`."""
 
+import argparse
 import itertools
 import json
 import resource
@@ -10,24 +11,23 @@ import tempfile
 import time
 from pathlib import Path
 
-import click
 import openai
 
 from benchmarks.service import STASH, environment_with, running_stash
+from benchmarks.workload import NAMESPACE, add_size_arguments, grow, notes
 from stash.client import Stash, wrap
-from stash.client.projects import project_namespace
 from tests.client.conversations import append, assistant, line, user
 from tests.support.scripted_model import ScriptedModel
 
 numbers = itertools.count()
 
 
-def note(number):
-    return f"Service node-{number} listens on port {7000 + number % 997} in rack {number % 41}."
+def note():
+    return next(notes(1, next(numbers)))["content"]
 
 
 def question():
-    return f"Which port does node-{next(numbers)} listen on?"
+    return f"Is this still so? {note()}"
 
 
 def cpu_seconds():
@@ -60,19 +60,20 @@ def time_hooks(service, folder, rounds):
         def run():
             event = {"hook_event_name": name, "cwd": str(folder), "prompt": question()}
             given = json.dumps(event | {"transcript_path": str(transcript)})
-            environment = environment_with(url=url, home=folder / "home") | {
-                "CLAUDE_PROJECT_DIR": ""
-            }
             output = subprocess.check_output(
-                [*STASH, "hook"], input=given, env=environment, text=True, stderr=subprocess.DEVNULL
+                [*STASH, "hook", "--namespace", NAMESPACE],
+                input=given,
+                env=environment_with(url=url, home=folder / "home"),
+                text=True,
+                stderr=subprocess.DEVNULL,
             )
             if expect_context and "<stash-memory>" not in output:
-                raise click.ClickException(f"The {name} hook gave no memories in time.")
+                raise SystemExit(f"The {name} hook gave no memories in time.")
 
         return run
 
     def converse():
-        append(transcript, line(user(question())), line(assistant(note(next(numbers)))))
+        append(transcript, line(user(question())), line(assistant(note())))
 
     report("Hook: session start", hook("SessionStart", expect_context=True), rounds)
     report("Hook: prompt", hook("UserPromptSubmit", expect_context=True), rounds)
@@ -80,13 +81,13 @@ def time_hooks(service, folder, rounds):
     report("Hook: prompt, no server", hook("UserPromptSubmit", url=""), rounds)
 
 
-def time_model_calls(service, model, namespace, rounds):
+def time_model_calls(service, model, rounds):
     def chat(client):
         return lambda: client.chat.completions.create(model="m", messages=[user(question())])
 
     plain = openai.OpenAI(base_url=model.url, api_key="unused")
-    wrapped = wrap(plain, namespace=namespace, stash=Stash(service.url))
-    proxied = plain.with_options(base_url=f"{service.url}/proxy{namespace}/v1")
+    wrapped = wrap(plain, namespace=NAMESPACE, stash=Stash(service.url))
+    proxied = plain.with_options(base_url=f"{service.url}/proxy{NAMESPACE}/v1")
     report("Model call, plain", chat(plain), rounds)
     report("Model call, wrapped", chat(wrapped), rounds, wrapped.flush)
     wrapped.flush()
@@ -94,28 +95,31 @@ def time_model_calls(service, model, namespace, rounds):
     report("Model call, through the proxy", chat(proxied), rounds, lambda: time.sleep(0.1))
 
 
-@click.command()
-@click.option("--memories", default=1000, show_default=True)
-@click.option("--rounds", default=30, show_default=True)
-def main(memories, rounds):
-    """Time the ways in for programs and coding agents, against a model that answers at once."""
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_size_arguments(parser, [1000])
+    parser.add_argument("--rounds", type=int, default=30)
+    options = parser.parse_args()
+    rounds = options.rounds
     with (
         tempfile.TemporaryDirectory() as folder,
         ScriptedModel() as model,
-        running_stash(proxy_base_url=model.url, proxy_api_key="unused") as service,
+        running_stash(
+            home=options.home, proxy_base_url=model.url, proxy_api_key="unused"
+        ) as service,
     ):
-        namespace, memory = project_namespace(folder), Stash(service.url)
-        for start in range(0, memories, 1000):
-            notes = [{"content": note(n)} for n in range(start, min(start + 1000, memories))]
-            memory.remember_many(notes, namespace=namespace)
-        service.consolidate()
-        print(f"| At {memories:,} memories | Median, ms | Slowest, ms | Caller's CPU, ms |")
-        print("|---|---|---|---|")
-        report("Python alone", python("pass"), rounds)
-        report("Python and the client's import", python("from stash.client import *"), rounds)
-        report("Client: recall", lambda: memory.recall(question(), namespaces=namespace), rounds)
-        time_hooks(service, Path(folder), rounds)
-        time_model_calls(service, model, namespace, rounds)
+        memory = Stash(service.url)
+        for size in sorted(options.sizes):
+            grow(service, size)
+            print(f"| At {size:,} memories | Median, ms | Slowest, ms | Caller's CPU, ms |")
+            print("|---|---|---|---|")
+            report("Python alone", python("pass"), rounds)
+            report("Python and the client's import", python("from stash.client import *"), rounds)
+            report(
+                "Client: recall", lambda: memory.recall(question(), namespaces=NAMESPACE), rounds
+            )
+            time_hooks(service, Path(folder), rounds)
+            time_model_calls(service, model, rounds)
 
 
 if __name__ == "__main__":

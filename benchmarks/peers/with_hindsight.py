@@ -30,6 +30,9 @@ class Hindsight:
                 updates = {"updates": CONFIGURATIONS[configuration]}
                 (await client.http.patch(f"/{bank}/config", json=updates)).raise_for_status()
 
+    async def background(self):
+        pass
+
     @asynccontextmanager
     async def client(self):
         async with httpx2.AsyncClient(base_url=f"{self.url}/v1/default/banks", timeout=600) as http:

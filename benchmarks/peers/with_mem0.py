@@ -21,7 +21,8 @@ class Mem0:
     def __init__(self, dsn):
         from mem0 import Memory
 
-        store = {"connection_string": dsn, "embedding_model_dims": 384}
+        # With its default HNSW index, a search of one user among several comes up short.
+        store = {"connection_string": dsn, "embedding_model_dims": 384, "hnsw": False}
         embedder = {"model": "sentence-transformers/all-MiniLM-L6-v2"}
         reranker = {"model": "cross-encoder/ms-marco-MiniLM-L6-v2"}
         # Mem0 insists on a language model, which `infer=False` never calls.
@@ -37,6 +38,9 @@ class Mem0:
 
     async def configure(self, configuration):
         self.candidates, self.rerank = CONFIGURATIONS[configuration]
+
+    async def background(self):
+        pass
 
     def client(self):
         return nullcontext(self)

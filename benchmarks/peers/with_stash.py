@@ -21,6 +21,10 @@ class Stash:
         if configuration == "after consolidation":
             await asyncio.to_thread(self.service.consolidate)
 
+    async def background(self):
+        while True:
+            await asyncio.to_thread(self.service.call, "consolidate")
+
     @asynccontextmanager
     async def client(self):
         async with self.service.mcp("sse") as tools:

@@ -12,6 +12,8 @@ from benchmarks.datasets import Conversation, evidence_recall
 
 CLIENTS = 32
 READS_PER_WRITE = 9
+# For what a system goes on doing after it says that it is ready.
+SETTLE_SECONDS = 5
 
 
 @dataclass
@@ -43,7 +45,8 @@ async def timed(work):
 
 
 async def measure(system, job: Job) -> Figures:
-    """`system` has `configurations` (the quickest first), `configure` and `client`.
+    """`system` has `configurations` (the quickest first), `configure`, `client`, and
+    `background`, which is the work that it does beside many clients.
 
     A client has `write`, `load` and `search`; the last gives refs, best first.
     """
@@ -51,6 +54,7 @@ async def measure(system, job: Job) -> Figures:
     first, *others = job.sets["LoCoMo"]
     async with system.client() as client:
         await client.load("warm-up", first.turns[:10])
+        await asyncio.sleep(SETTLE_SECONDS)
         times = [(await timed(client.write(first.name, turn)))[1] for turn in first.turns]
         figures.write_ms = median(times)
         times = [(await timed(client.load(each.name, each.turns)))[1] for each in others]
@@ -103,5 +107,6 @@ async def _crowd(system, asked: Conversation, written: Conversation, job: Job):
     async with AsyncExitStack() as stack:
         clients = [await stack.enter_async_context(system.client()) for _ in range(CLIENTS)]
         deadline = time.monotonic() + job.load_seconds
+        stack.callback(asyncio.create_task(system.background()).cancel)
         _, took = await timed(asyncio.gather(*(keep_calling(each, deadline) for each in clients)))
     return 1000 * (next(numbers) - len(errors)) / took, len(errors)
