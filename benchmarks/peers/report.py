@@ -49,11 +49,11 @@ def plot(results, path):
     for number, (system, label, found) in enumerate(_searches(results)):
         point = found.latency_ms, found.recall["LoCoMo"]
         axes.scatter(*point, color=_COLOURS[system], s=50, zorder=3)
-        offset = (8, 4 if number % 2 else -11)
+        offset = (8, -11 if number % 2 else 2)
         axes.annotate(label, point, offset, textcoords="offset points", fontsize=9)
     axes.set(xscale="log", xlabel="Recall p50 (ms)", ylabel="Evidence Recall@10 on LoCoMo")
     axes.xaxis.set_major_formatter(ScalarFormatter())
-    axes.margins(x=0.25, y=0.15)
+    axes.margins(x=0.3, y=0.15)
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=130)
