@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.accuracy import add_data_arguments, read_sets
+from stash.dispatch.invoke import invoke
 from stash.domain.access import OWNER
-from stash.operations.dispatch import invoke
 from stash.recall.ranking import WEIGHTS, measure
 from stash.recall.search import Options, gather
 from stash.runtime import open_runtime

@@ -13,7 +13,7 @@ from benchmarks.sample_calls import Samples
 from benchmarks.service import running_stash
 from benchmarks.workload import NAMESPACE, add_size_arguments, grow
 from stash.client import Stash
-from stash.operations.registry import operations
+from stash.dispatch.registry import operations
 
 CALLS = 5
 COMMANDS = 2

@@ -6,7 +6,7 @@ that needs an id fails them until it is listed here.
 
 import itertools
 
-from stash.operations.registry import operations
+from stash.dispatch.registry import operations
 
 _numbers = itertools.count(100)
 

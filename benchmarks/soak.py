@@ -17,8 +17,8 @@ import psycopg
 
 from benchmarks.service import running_stash
 from benchmarks.streams import Stream
+from stash.database.local.sharing import local_server
 from stash.home import cache_folder
-from stash.store.local.sharing import local_server
 
 IDLE_STREAMS = 200
 REPORTS = 10

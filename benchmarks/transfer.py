@@ -18,8 +18,8 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.service import STASH, environment_with
+from stash.database.local.sharing import local_server
 from stash.home import cache_folder
-from stash.store.local.sharing import local_server
 
 TURNS_A_CHAT = 20
 SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]

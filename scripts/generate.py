@@ -7,8 +7,8 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from scripts import generate_client
-from stash.operations.registry import Operation, operations
-from stash.operations.schemas import arguments_schema
+from stash.dispatch.registry import Operation, operations
+from stash.dispatch.schemas import arguments_schema
 from stash.settings import Settings
 
 ROOT = Path(__file__).parents[1]

@@ -13,8 +13,8 @@ from typing import Annotated, Any, Literal, NotRequired, Union, get_args, get_or
 from pydantic.fields import FieldInfo
 from typing_extensions import is_typeddict
 
-from stash.operations.arguments import Arguments
-from stash.operations.registry import Operation, operations
+from stash.dispatch.arguments import Arguments
+from stash.dispatch.registry import Operation, operations
 
 FOLDER = Path(__file__).parents[1] / "stash" / "client"
 

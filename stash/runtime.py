@@ -1,14 +1,17 @@
 """The resources that one Stash process holds."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from subprocess import Popen
 
+from stash.database.connections import Database, open_database
+from stash.database.setup import prepared_database
 from stash.recall.index import Index
 from stash.settings import Settings
-from stash.store.database import Database, open_database
-from stash.store.setup import prepared_database
+
+StartWorker = Callable[[], "Popen[bytes]"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,12 +19,16 @@ class Runtime:
     settings: Settings
     database: Database
     index: Index
+    # How `consolidate` gets a worker when none is running. Only the command line knows how.
+    start_worker: StartWorker | None = None
 
 
 @asynccontextmanager
-async def open_runtime(settings: Settings) -> AsyncIterator[Runtime]:
+async def open_runtime(
+    settings: Settings, start_worker: StartWorker | None = None
+) -> AsyncIterator[Runtime]:
     """Connect to a migrated database. Models load on first use, or with `index.load()`."""
     async with AsyncExitStack() as stack:
         dsn = await asyncio.to_thread(stack.enter_context, prepared_database(settings))
         database = await stack.enter_async_context(open_database(dsn, settings.pool_size))
-        yield Runtime(settings, database, Index(settings, database))
+        yield Runtime(settings, database, Index(settings, database), start_worker)

@@ -58,6 +58,9 @@ class Settings(BaseSettings):
     provider_timeout: Duration = _setting("120s", "How long to wait for a model's reply.")
 
     reasoner_model: str | None = _setting(None, "The chat model. Unset: the built-in reasoner.")
+    reasoner_command: str | None = _setting(
+        None, "A program that answers the worker's prompts: `claude`, `codex` or a command line."
+    )
     reasoner_base_url: str | None = _setting(None, "Another endpoint for the chat model.")
     reasoner_api_key: SecretStr | None = _setting(None, "Another key for the chat model.")
     reasoner_prompt_tokens: Count = _setting(2500, "The size that a prompt stays under.")
@@ -89,6 +92,9 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[list[str], NoDecode, BeforeValidator(_comma_list)] = _setting(
         [], "Host names that the server answers to besides loopback, once there are keys."
     )
+    public_url: str | None = _setting(
+        None, "The HTTPS address at which hosted clients reach Stash. Setting it turns on OAuth."
+    )
     root_path: str = _setting("", "The path prefix that a reverse proxy strips, such as `/stash`.")
     rate_limit: Count = _setting(1000, "Calls a second that one key may make to one server.")
     proxy_base_url: str | None = _setting(None, "The upstream of the memory proxy. Unset: off.")
@@ -101,6 +107,10 @@ class Settings(BaseSettings):
         "info", "`debug`, `info`, `warning` or `error`."
     )
     log_format: Annotated[Literal["text", "json"], Lowered] = _setting("text", "`text` or `json`.")
+
+    @property
+    def has_language_model(self) -> bool:
+        return bool(self.reasoner_model or self.reasoner_command)
 
     @property
     def reasoner_endpoint(self) -> Endpoint:

@@ -19,8 +19,8 @@ from benchmarks.peers.with_stash import Stash
 from benchmarks.peers.workload import Job, measure
 from benchmarks.service import running_stash
 from benchmarks.untidy import untidy
+from stash.database.local.sharing import local_server
 from stash.home import cache_folder
-from stash.store.local.sharing import local_server
 
 
 def peak_memory_mb(process):

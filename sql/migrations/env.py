@@ -1,8 +1,8 @@
-"""Alembic's entry point. `stash.store.migrations` supplies the connection and its transaction."""
+"""Alembic starts here. `stash.database.migrations` supplies the connection and transaction."""
 
 from alembic import context
 
-from stash.store.migrations import run_script
+from stash.database.migrations import run_script
 
 connection = context.config.attributes["connection"]
 run_script(connection, "prepare.sql")

@@ -1,6 +1,12 @@
 -- name: revision
 SELECT version_num FROM stash.alembic_version;
 
+-- name: has_functions
+SELECT EXISTS (
+    SELECT FROM pg_proc
+    WHERE pronamespace = 'stash'::regnamespace AND obj_description(oid, 'pg_proc') = :version
+);
+
 -- name: server
 SELECT
     current_setting('server_version_num')::int / 10000 AS major,

@@ -35,7 +35,7 @@ def _call_here(name: str, arguments: dict[str, Any]) -> Reply:
     from pydantic_core import to_jsonable_python
 
     from stash.cli.process import run
-    from stash.operations.dispatch import invoke, local_caller
+    from stash.dispatch.invoke import invoke, local_caller
     from stash.runtime import Runtime
 
     async def invoke_here(runtime: Runtime) -> Reply:

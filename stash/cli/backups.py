@@ -12,13 +12,13 @@ from typing import IO
 
 import click
 
+from stash.database import backup
+from stash.database.local.sharing import data_folder
+from stash.database.schema import current_revision, needs_migration
+from stash.database.setup import database_server, inspect_database
 from stash.domain.errors import ConflictError, InvalidInputError, SetupError
 from stash.home import load_environment
 from stash.settings import read_settings
-from stash.store import backup
-from stash.store.local.sharing import data_folder
-from stash.store.schema import current_revision, needs_migration
-from stash.store.setup import database_server, inspect_database
 
 _STREAM = Path("-")
 

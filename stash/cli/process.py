@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import uvloop
 
+from stash.cli.worker_process import OnDemandWorker
 from stash.home import load_environment
 from stash.logs import configure_logging
 from stash.runtime import Runtime, open_runtime
@@ -36,7 +37,7 @@ def run(work: Callable[[Runtime], Awaitable[Result]], *, service: bool = False) 
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
                 asyncio.get_running_loop().add_signal_handler(number, stop, number)
-        async with open_runtime(settings) as runtime:
+        async with open_runtime(settings, OnDemandWorker(settings).start) as runtime:
             # The collector would otherwise keep walking the modules and each batch's rows.
             gc.freeze()
             gc.set_threshold(10_000)

@@ -7,7 +7,7 @@ import sys
 import time
 from contextlib import suppress
 
-from stash.operations.stand_in import WORKER
+from stash.cli.worker_process import WORKER
 
 logger = logging.getLogger(__name__)
 

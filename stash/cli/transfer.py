@@ -21,11 +21,12 @@ from stash.cli.process import run
 from stash.cli.progress import PATIENCE_SECONDS
 from stash.client.projects import project_namespace
 from stash.client.transport import Reply, Transport
+from stash.dispatch.call import Call
+from stash.dispatch.invoke import local_caller
+from stash.dispatch.validation import read_arguments
 from stash.domain.credentials import sanitise
 from stash.domain.errors import InvalidInputError, StashError, UnavailableError
 from stash.domain.limits import MB
-from stash.operations.call import Call
-from stash.operations.dispatch import local_caller
 from stash.operations.transfer import (
     ExportPack,
     ImportFile,
@@ -33,7 +34,6 @@ from stash.operations.transfer import (
     import_files,
     performing,
 )
-from stash.operations.validation import read_arguments
 from stash.runtime import Runtime
 from stash.transfer.go_stash import pack_go_stash
 from stash.transfer.packs.verifying import opened_pack

@@ -5,7 +5,7 @@ from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
-from stash.client.storing import logger
+from stash.capture.storing import logger
 from stash.client.transport import DEFAULT_TIMEOUT, Transport
 
 Parameters = ParamSpec("Parameters")

@@ -8,12 +8,12 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
-from stash.client.capture import Bookmark, capture, catch_up
+from stash.capture.relevant import Relevant
+from stash.capture.turns import TurnReader
+from stash.client.bookmarks import Bookmark, capture, catch_up
 from stash.client.configuration import HOOK_EVENTS
 from stash.client.projects import plain_namespace, project_namespace
-from stash.client.relevant import Relevant
 from stash.client.transport import Transport, UnreachableError, known_url
-from stash.client.turns import TurnReader
 from stash.domain import paths
 from stash.domain.errors import StashError, UnavailableError
 
@@ -59,7 +59,9 @@ class Hook:
         # A session that is interrupted or killed has no stop event, but is caught up with later.
         self._bookmark()
         turns = TurnReader().read({"role": "user", "content": self._field("prompt")})
-        return _in_time(lambda: Relevant(self._namespaces, turns).fetch(_server(), _ANSWER_SECONDS))
+        return _in_time(
+            lambda: Relevant(self._namespaces, turns).fetch(_server().call, _ANSWER_SECONDS)
+        )
 
     def _capture(self) -> None:
         if bookmark := self._bookmark():

@@ -473,6 +473,8 @@ class Parked(TypedDict):
         "failure",
         "note",
         "summary",
+        "update",
+        "standing",
     ]
     content: str
     stages: list[str]

@@ -11,20 +11,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from stash.capture.conversations import Conversations, Recording
+from stash.capture.exchange import Exchange, exchange_for
+from stash.capture.relevant import DEFAULT_TOKENS, Relevant
+from stash.capture.storing import logger
+from stash.capture.turns import Turn, as_mapping
 from stash.client.base import Client, in_thread
-from stash.client.exchange import Exchange, exchange_for
-from stash.client.ledger import Ledger, Recording
-from stash.client.relevant import DEFAULT_TOKENS, Relevant
-from stash.client.storing import logger
 from stash.client.transport import Transport
-from stash.client.turns import Turn, as_mapping
 from stash.client.writer import Writer, writer_for
 from stash.domain import limits, paths
 from stash.domain.errors import InvalidInputError, StashError
 
 ModelClient = TypeVar("ModelClient")
 
-_ledger = Ledger()
+_conversations = Conversations()
 
 
 def wrap(
@@ -75,7 +75,7 @@ class _Memory:
             if exchange:
                 options = options.model_copy(update={"json_data": exchange.body})
                 relevant = Relevant([self.namespace], exchange.turns, self.max_tokens)
-                if block := relevant.fetch(self.transport, self.timeout):
+                if block := relevant.fetch(self.transport.call, self.timeout):
                     options.json_data = exchange.with_memory(block)
         return exchange, options
 
@@ -83,7 +83,7 @@ class _Memory:
         if exchange is None:
             return
         place = (self.transport.identity, self.namespace)
-        recording = Recording(_ledger, place, exchange, self.source, self.session)
+        recording = Recording(_conversations, place, exchange, self.source, self.session)
 
         def store_reply(turns: list[Turn]) -> None:
             if turns:

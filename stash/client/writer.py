@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Hashable
 from weakref import WeakValueDictionary
 
-from stash.client.ledger import Item
-from stash.client.storing import logger, store
+from stash.capture.conversations import Item
+from stash.capture.storing import logger, store
 from stash.client.transport import Transport
 from stash.domain.errors import RateLimitedError, UnavailableError
 

@@ -20,6 +20,8 @@ class Kind(StrEnum):
     FAILURE = "failure"
     NOTE = "note"
     SUMMARY = "summary"
+    UPDATE = "update"
+    STANDING = "standing"
 
 
 RECALLABLE = frozenset(

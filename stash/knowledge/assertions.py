@@ -12,11 +12,11 @@ from stash.domain.evidence import Evidence
 from stash.domain.gates import Policy, Witness
 from stash.domain.records import ASSERTED, Kind, NewRecord
 from stash.domain.statements import Relation, Statement
-from stash.knowledge import rulings, wording
+from stash.knowledge import indexing, rulings
 from stash.knowledge.episodes import store_episodes
+from stash.knowledge.indexing import Embedded
 from stash.knowledge.neighbourhood import ALWAYS
-from stash.knowledge.settling import FACTS_A_REPLAY, settle
-from stash.knowledge.wording import Embedded
+from stash.knowledge.reconciling import FACTS_A_REPLAY, reconcile
 from stash.recall.index import Prepared
 from stash.runtime import Runtime
 from stash.store import contradictions, evidence, facts, topics
@@ -54,14 +54,16 @@ async def record(change: Change, runtime: Runtime, draft: Draft) -> Evidence:
 async def assert_fact(change: Change, runtime: Runtime, draft: Draft) -> int:
     """The fact that says this: a new one, or one that was there and now has more evidence."""
     one = await record(change, runtime, draft)
-    settled = await settle(change, runtime, [one], embedded={draft.episode.content: draft.prepared})
-    return settled.filed[one]
+    reconciled = await reconcile(
+        change, runtime, [one], embedded={draft.episode.content: draft.prepared}
+    )
+    return reconciled.filed[one]
 
 
 async def found(
     change: Change, runtime: Runtime, given: Sequence[Evidence], embedded: Embedded
 ) -> list[int]:
-    """Store a fact for each piece of evidence, for the caller to settle."""
+    """Store a fact for each piece of evidence, for the caller to reconcile."""
     ids = await change.add(
         [
             NewRecord(
@@ -78,7 +80,7 @@ async def found(
     await facts.describe(change, {fact_id: one.statement for fact_id, one in filings})
     await evidence.add(change, filings)
     texts = {fact_id: one.statement.content for fact_id, one in filings}
-    await wording.index(change, runtime, texts, embedded)
+    await indexing.index(change, runtime, texts, embedded)
     return ids
 
 
@@ -98,9 +100,9 @@ async def adopt(
         if same:
             await change.run("evidence.mark_adopted", ids=list(same), apart=False)
             await facts.merge(change, same)
-        settled = await settle(change, runtime, fact_ids={same.get(i, i) for i in some})
-        now = {old: settled.now(new) for old, new in now.items()} if settled.merged else now
-        now |= {fact_id: settled.now(same.get(fact_id, fact_id)) for fact_id in some}
+        reconciled = await reconcile(change, runtime, fact_ids={same.get(i, i) for i in some})
+        now = {old: reconciled.now(new) for old, new in now.items()} if reconciled.merged else now
+        now |= {fact_id: reconciled.now(same.get(fact_id, fact_id)) for fact_id in some}
         if trusted:
             await _overrule(change, runtime, [i for i in some if now[i] == i])
     return now

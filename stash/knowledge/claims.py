@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from stash.database.queries import Row
 from stash.domain.confidence import weigh
 from stash.domain.evidence import Evidence
 from stash.domain.gates import PROMOTION, Gate, Held, Policy, Witness, meaning
 from stash.domain.records import Kind, NewRecord, Source
-from stash.knowledge import wording
-from stash.knowledge.wording import Embedded
+from stash.knowledge import indexing
+from stash.knowledge.indexing import Embedded
 from stash.runtime import Runtime
 from stash.store import cascade, strengths
 from stash.store.changes import Change
 from stash.store.evidence import as_evidence, dump_statement
-from stash.store.queries import Row
 from stash.store.topics import hashed
 
 _POOLED = 50
@@ -88,7 +88,7 @@ async def _add(
     await change.run("claims.add", claims=rows)
     await strengths.write(change, dict(zip(ids, zip(weights, fades, strict=True), strict=True)))
     texts = {claim_id: claim.held.statement.content for claim_id, claim in stored.items()}
-    await wording.index(change, runtime, texts, embedded)
+    await indexing.index(change, runtime, texts, embedded)
 
 
 async def _promote(change: Change, meanings: Sequence[int], batch: set[int]) -> list[Evidence]:

@@ -10,7 +10,7 @@ from stash.domain.statements import Statement
 from stash.knowledge import assertions, rulings
 from stash.knowledge.assertions import Draft
 from stash.knowledge.episodes import store_episodes
-from stash.knowledge.settling import resettle
+from stash.knowledge.reconciling import reconcile_after
 from stash.recall.index import Prepared
 from stash.runtime import Runtime
 from stash.store import facts
@@ -28,11 +28,11 @@ async def correct_fact(
     embedded = {draft.statement.content: draft.prepared}
     one = await assertions.record(change, runtime, draft)
     [new_id] = await assertions.found(change, runtime, [one], embedded)
-    ruling_id, settled = await rulings.rule(
+    ruling_id, reconciled = await rulings.rule(
         change, runtime, old_id, new_id, Resolution.NEW, Method.CORRECTION
     )
     await change.cite([(ruling_id, Source(one.episode_id))])
-    return settled.now(new_id), one.episode_id
+    return reconciled.now(new_id), one.episode_id
 
 
 async def correct_episode(
@@ -41,7 +41,7 @@ async def correct_episode(
     """The old text stops counting at once. Facts that the new text also gives keep their ids."""
     [new_id] = await store_episodes(change, runtime.index, [replace(episode, ref=None)], [prepared])
     await change.run("versions.add", old_id=old_id, new_id=new_id)
-    await resettle(change, runtime, [old_id])
+    await reconcile_after(change, runtime, [old_id])
     return new_id
 
 

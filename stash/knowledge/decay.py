@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from stash.database.queries import Connection
 from stash.domain.confidence import Strength
 from stash.domain.records import Kind
 from stash.settings import Settings
 from stash.store import facts, strengths
 from stash.store.changes import Change
-from stash.store.queries import Connection
 
 RECORDS_A_STEP = 1000
 # A record other than a fact fades only while nobody has taken it further.

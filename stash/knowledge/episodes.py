@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import asyncpg
 
+from stash.database.queries import Connection
 from stash.domain.episodes import NewEpisode
 from stash.domain.errors import ConflictError
 from stash.recall.index import Index, Prepared
 from stash.runtime import Runtime
 from stash.store import episodes as stored
 from stash.store.changes import Actor, Change
-from stash.store.queries import Connection
 
 
 async def remember_episodes(

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from stash.database.queries import Connection
 from stash.domain.errors import ConflictError
 from stash.domain.records import RECALLABLE
+from stash.knowledge.reconciling import reconcile_after
 from stash.knowledge.redaction import episodes_quoted_by, redact
-from stash.knowledge.settling import resettle
 from stash.runtime import Runtime
 from stash.settings import Settings
 from stash.store import cascade
 from stash.store.changes import Change
-from stash.store.queries import Connection
 
 _SWEEP_SIZE = 500
 
@@ -51,7 +51,7 @@ async def restore(change: Change, runtime: Runtime, root: int) -> list[int]:
     restored = [record_id for record_id in shown if record_id not in still_hidden]
     await change.note(restored, "restored")
     await _reindex(change, runtime, list({*restored, *changed}))
-    await resettle(change, runtime, [*restored, *episodes])
+    await reconcile_after(change, runtime, [*restored, *episodes])
     return restored
 
 
@@ -96,7 +96,7 @@ async def _after_hiding(
 ) -> None:
     await change.note(hidden, "forgotten")
     await runtime.index.remove(change, hidden)
-    await resettle(change, runtime, [*hidden, *also_touched])
+    await reconcile_after(change, runtime, [*hidden, *also_touched])
 
 
 async def _redact(change: Change, episodes: Iterable[int]) -> list[int]:

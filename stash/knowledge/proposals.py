@@ -10,10 +10,10 @@ from stash.domain.english.words import terms
 from stash.domain.evidence import Evidence
 from stash.domain.gates import Held, Policy, Promoted, Proposal, Witness, judge
 from stash.domain.statements import Relation
-from stash.knowledge import claims, wording
+from stash.knowledge import claims, indexing
 from stash.knowledge.claims import NewClaim
-from stash.knowledge.settling import settle
-from stash.knowledge.wording import Embedded
+from stash.knowledge.indexing import Embedded
+from stash.knowledge.reconciling import reconcile
 from stash.runtime import Runtime
 from stash.store import cascade, evidence, strain
 from stash.store.changes import Change
@@ -34,7 +34,7 @@ async def embed(runtime: Runtime, namespace_id: int, proposals: Sequence[Proposa
     texts = [proposal.statement.content for proposal in proposals]
     episode_ids = [proposal.episode_id for proposal in proposals]
     reused = await runtime.index.reuse(namespace_id, dict(zip(episode_ids, texts, strict=True)))
-    return {**reused, **await wording.prepare(runtime, (t for t in texts if t not in reused))}
+    return {**reused, **await indexing.prepare(runtime, (t for t in texts if t not in reused))}
 
 
 async def apply(
@@ -70,15 +70,15 @@ async def apply(
         and not (old.forgotten and old.episode_id != episode.id)
     }
     outdated = [old for episode_id in episodes for old in before[episode_id] if not old.forgotten]
-    suspects = await _replace(change, earlier, outdated)
-    settled = await settle(
-        change, runtime, [one for one in found if one not in earlier], suspects, embedded
+    touched_ids = await _replace(change, earlier, outdated)
+    reconciled = await reconcile(
+        change, runtime, [one for one in found if one not in earlier], touched_ids, embedded
     )
-    filed = settled.filed | {
-        one: settled.now(old.fact_id) for one, old in earlier.items() if not old.forgotten
+    filed = reconciled.filed | {
+        one: reconciled.now(old.fact_id) for one, old in earlier.items() if not old.forgotten
     }
     fact_ids = [filed.get(passed[at]) if at in passed else None for at in range(len(proposals))]
-    return Outcome(settled.counts, fact_ids)
+    return Outcome(reconciled.counts, fact_ids)
 
 
 def _judge(
@@ -163,12 +163,12 @@ async def _replace(
     ]
     if not differing:
         return ()
-    suspects = {fact_id for fact_id, _ in differing}
-    suspects.update(await change.value("timeline.partners", ids=list(suspects)))
+    touched_ids = {fact_id for fact_id, _ in differing}
+    touched_ids.update(await change.value("timeline.partners", ids=list(touched_ids)))
     await evidence.remove(change, [old for key in differing for old in old_readings[key]])
     await evidence.add(change, [(key[0], one) for key in differing for one in new_readings[key]])
     if losing and (baseless := await change.value("evidence.baseless", ids=losing)):
         ties = await change.rows("links.of_facts", ids=baseless)
         await cascade.delete(change, baseless)
         await strain.refresh(change, {tie["other_id"] for tie in ties}, spread=False)
-    return suspects
+    return touched_ids

@@ -1,1 +1,1 @@
-"""What callers can do: a module per family, and the one registry."""
+"""What callers can do, in a module for each family of operations."""

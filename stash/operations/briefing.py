@@ -3,14 +3,14 @@
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import InNamespaces, Query
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain import limits
 from stash.domain.access import Scope
 from stash.domain.memory_block import hit_line, render
 from stash.domain.records import Kind
 from stash.domain.statements import MENTIONED
-from stash.operations.arguments import InNamespaces, Query
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.recall.ranking import RELEVANT
 from stash.recall.search import Hit, Options, search
 from stash.store import contradictions

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from stash.dispatch.arguments import AnyCase, Arguments, Confidence, Id, InNamespace, Page
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.errors import InvalidInputError
 from stash.domain.records import Kind
-from stash.operations.arguments import AnyCase, Arguments, Confidence, Id, InNamespace, Page
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import causal_links
 from stash.store.causal_links import CausalLink, ChainLink, Direction
 

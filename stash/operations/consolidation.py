@@ -6,13 +6,13 @@ from datetime import datetime
 
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import Id, InNamespaces, Page
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
+from stash.domain.errors import UnavailableError
 from stash.domain.records import Kind
 from stash.knowledge.backlog import Run, Summary
-from stash.operations.arguments import Id, InNamespaces, Page
-from stash.operations.call import Call
-from stash.operations.registry import operation
-from stash.operations.stand_in import StandIn
 
 # Clients commonly give up on a tool after a minute.
 PATIENCE_SECONDS = 50
@@ -53,14 +53,19 @@ async def consolidate(call: Call, arguments: InNamespaces) -> list[Summary]:
     to 50 s and returns one summary per namespace; `pending` counts the episodes still to do."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     run = await Run.ask(call.runtime, [call.absolute(path) for path in arguments.namespaces])
-    stand_in = StandIn(call.runtime)
+    started = None
     while unserved := await run.unserved():
         if time.monotonic() > deadline:
             call.notices.append(
                 f"Consolidation is still running after {PATIENCE_SECONDS} s. Call again to wait."
             )
             break
-        await stand_in.ensure_worker(unserved)
+        if started and started.returncode:
+            raise UnavailableError("Consolidation could not run. The server's log has the cause.")
+        async with call.runtime.database.connect() as connection:
+            has_worker = await connection.value("leases.have_workers", namespace_ids=unserved)
+        if call.runtime.start_worker and not has_worker:
+            started = call.runtime.start_worker()
         await asyncio.sleep(_POLL_SECONDS)
     summaries = await run.summaries()
     if unserved and call.runtime.settings.reasoner_model:

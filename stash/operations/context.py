@@ -5,10 +5,10 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import Arguments, Duration, Note, Path
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
-from stash.operations.arguments import Arguments, Duration, Note, Path
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.operations.results import Done
 from stash.store import namespaces
 

@@ -1,12 +1,12 @@
 """Facts that clash, and what the user says about them."""
 
+from stash.dispatch.arguments import ById, Note, Page
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.errors import ConflictError, NotFoundError
 from stash.domain.records import Kind
 from stash.knowledge import rulings
-from stash.operations.arguments import ById, Note, Page
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import contradictions
 from stash.store.contradictions import Contradiction, Resolution
 

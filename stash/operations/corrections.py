@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import AnyCase, Arguments, ById, Content, Id
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain import limits
 from stash.domain.access import Scope
 from stash.domain.episodes import NewEpisode
@@ -14,9 +17,6 @@ from stash.domain.text import shorten
 from stash.knowledge import rulings
 from stash.knowledge.assertions import draft_assertion
 from stash.knowledge.corrections import correct_episode, correct_fact
-from stash.operations.arguments import AnyCase, Arguments, ById, Content, Id
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import causal_links, links, records
 from stash.store.changes import Change
 from stash.store.contradictions import Resolution

@@ -6,11 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
-from stash.domain.access import Scope
-from stash.domain.episodes import Claim, NewEpisode
-from stash.domain.limits import BATCH_ITEMS
-from stash.knowledge.episodes import remember_episodes
-from stash.operations.arguments import (
+from stash.dispatch.arguments import (
     Arguments,
     Confidence,
     Content,
@@ -23,8 +19,12 @@ from stash.operations.arguments import (
     Path,
     Time,
 )
-from stash.operations.call import Call
-from stash.operations.registry import operation
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
+from stash.domain.access import Scope
+from stash.domain.episodes import Claim, NewEpisode
+from stash.domain.limits import BATCH_ITEMS
+from stash.knowledge.episodes import remember_episodes
 from stash.store.episodes import Episode
 
 

@@ -8,14 +8,14 @@ from pydantic import ConfigDict, Field, with_config
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection, Row
+from stash.dispatch.arguments import ById
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.limits import KB
 from stash.domain.records import Kind, Record
-from stash.operations.arguments import ById
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import contradictions
-from stash.store.queries import Connection, Row
 
 _PAGE_BYTES = 32 * KB
 _LISTED = 40

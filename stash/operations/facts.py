@@ -5,10 +5,10 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import Label, Page, Time
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
-from stash.operations.arguments import Label, Page, Time
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import facts
 from stash.store.facts import Fact
 from stash.store.relationships import Relationship

@@ -1,11 +1,11 @@
 """Failures, kept so that they are not repeated."""
 
+from stash.dispatch.arguments import ById, InNamespace, Note, OptionalId, Page
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.records import Kind
 from stash.knowledge import forgetting
-from stash.operations.arguments import ById, InNamespace, Note, OptionalId, Page
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.operations.results import Done
 from stash.store import failures
 from stash.store.failures import Failure

@@ -6,11 +6,7 @@ from typing import Self
 from pydantic import model_validator
 from typing_extensions import TypedDict
 
-from stash.domain.access import Scope
-from stash.domain.errors import ConflictError, NotFoundError
-from stash.domain.records import Kind
-from stash.knowledge import forgetting
-from stash.operations.arguments import (
+from stash.dispatch.arguments import (
     Arguments,
     ById,
     Id,
@@ -20,8 +16,12 @@ from stash.operations.arguments import (
     Path,
     Query,
 )
-from stash.operations.call import Call
-from stash.operations.registry import operation
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
+from stash.domain.access import Scope
+from stash.domain.errors import ConflictError, NotFoundError
+from stash.domain.records import Kind
+from stash.knowledge import forgetting
 from stash.recall.hits import Hit
 from stash.recall.search import Options, search
 from stash.recall.terms import terms

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from stash.dispatch.arguments import AnyCase, ById, InNamespace, Note, OptionalId, Page
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.records import Kind
-from stash.operations.arguments import AnyCase, ById, InNamespace, Note, OptionalId, Page
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import goals
 from stash.store.goals import Goal, GoalStatus
 

@@ -3,10 +3,10 @@
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import InNamespaces, Label
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
-from stash.operations.arguments import InNamespaces, Label
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import facts, graph
 from stash.store.graph import Community, Entity, GraphEdge
 

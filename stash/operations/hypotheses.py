@@ -5,12 +5,12 @@ from typing import Annotated
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import AnyCase, ById, Confidence, Ids, InNamespace, Note, Page
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.records import Kind
 from stash.knowledge.hypotheses import confirm, draft_confirmation
-from stash.operations.arguments import AnyCase, ById, Confidence, Ids, InNamespace, Note, Page
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import facts, hypotheses
 from stash.store.facts import Fact
 from stash.store.hypotheses import Hypothesis, HypothesisStatus

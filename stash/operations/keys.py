@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
+from stash.dispatch.arguments import AnyCase, Arguments, Label, Path
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain import paths
 from stash.domain.access import Scope
 from stash.domain.errors import InvalidInputError, NotFoundError
-from stash.operations.arguments import AnyCase, Arguments, Label, Path
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import keys
 from stash.store.keys import Key
 

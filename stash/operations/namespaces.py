@@ -2,10 +2,10 @@
 
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import Arguments, Label, Note, Page, Path
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
-from stash.operations.arguments import Arguments, Label, Note, Page, Path
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import namespaces
 from stash.store.namespaces import Namespace
 

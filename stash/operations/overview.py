@@ -6,11 +6,11 @@ from datetime import datetime
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import Arguments, Page, Path
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain import paths
 from stash.domain.access import Scope
-from stash.operations.arguments import Arguments, Page, Path
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store.goals import Goal
 
 _GRANDCHILDREN = 6

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import Page
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain.access import Scope
-from stash.operations.arguments import Page
-from stash.operations.call import Call
-from stash.operations.registry import operation
 
 
 class PatternSource(TypedDict):

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from stash.dispatch.arguments import Confidence, EpisodeFilters, InNamespaces, Query
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain import limits
 from stash.domain.access import Scope
-from stash.operations.arguments import Confidence, EpisodeFilters, InNamespaces, Query
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.recall.search import Hit, Options, search
 
 

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from typing_extensions import TypedDict
 
+from stash.dispatch.arguments import InNamespaces
+from stash.dispatch.call import Call
+from stash.dispatch.registry import operation
 from stash.domain import paths
 from stash.domain.access import Scope
 from stash.domain.records import Kind
-from stash.operations.arguments import InNamespaces
-from stash.operations.call import Call
-from stash.operations.registry import operation
 from stash.store import progress, strain
 
 

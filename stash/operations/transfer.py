@@ -10,11 +10,7 @@ from typing import IO, Annotated
 from pydantic import AfterValidator
 from typing_extensions import TypedDict
 
-from stash.domain import limits, paths
-from stash.domain.access import Caller, Scope
-from stash.domain.credentials import sanitise
-from stash.domain.errors import NotFoundError
-from stash.operations.arguments import (
+from stash.dispatch.arguments import (
     AnyCase,
     Arguments,
     ById,
@@ -24,9 +20,13 @@ from stash.operations.arguments import (
     Path,
     text_within,
 )
-from stash.operations.call import Call
-from stash.operations.dispatch import accounted, find_operation, require_scope
-from stash.operations.registry import operation
+from stash.dispatch.call import Call
+from stash.dispatch.invoke import accounted, find_operation, require_scope
+from stash.dispatch.registry import operation
+from stash.domain import limits, paths
+from stash.domain.access import Caller, Scope
+from stash.domain.credentials import sanitise
+from stash.domain.errors import NotFoundError
 from stash.runtime import Runtime
 from stash.transfer.episodes import import_episodes
 from stash.transfer.ledger import Destination, Import

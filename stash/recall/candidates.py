@@ -7,11 +7,11 @@ from typing import NamedTuple
 from asyncpg import BitString, Range
 from pgvector import HalfVector
 
+from stash.database.queries import Connection
 from stash.providers.onnx import Floats
 from stash.providers.remote_embedder import sketch
 from stash.recall.options import Options
-from stash.recall.query import Query, Wording
-from stash.store.queries import Connection
+from stash.recall.query import Keywords, Query
 
 SEEDS = 60
 # Every seed brings the turn before it. This many of the best bring `REACH` turns on each side.
@@ -64,27 +64,27 @@ async def fetch(
     remote: Remote | None,
     options: Options,
 ) -> list[Candidate]:
-    wording = query.wording
-    total = sum(wording.weights.values())
-    words = [_quoted(term) for term in wording.searched]
+    keywords = query.keywords
+    total = sum(keywords.weights.values())
+    words = [_quoted(term) for term in keywords.searched]
     seeds = max(SEEDS, 3 * options.limit)
     timed = options.since or options.latest
-    expressions = (_rarest(wording, matches) for matches in MATCHES)
+    expressions = (_rarest(keywords, matches) for matches in MATCHES)
     arguments = {
         "namespace_ids": namespace_ids,
-        "size": wording.size,
+        "size": keywords.size,
         "labels": _joined("&", map(_quoted, options.labels)),
         "span": Range(options.since, options.latest, upper_inc=True) if timed else None,
         "as_of": options.as_of,
         "history": options.include_history,
-        "periods": [Range(start, end + TOLD_WITHIN) for start, end in wording.periods],
-        "voice": wording.voice,
-        "seeks": wording.seeks,
+        "periods": [Range(start, end + TOLD_WITHIN) for start, end in keywords.periods],
+        "voice": keywords.voice,
+        "seeks": keywords.seeks,
         "words": words,
-        "shares": [weight / total for weight in wording.weights.values()],
+        "shares": [weight / total for weight in keywords.weights.values()],
         "any_word": _joined("|", words),
         "expressions": list(dict.fromkeys(filter(None, expressions))),
-        "loose": _rarest(wording, DATED_MATCHES) if wording.periods else None,
+        "loose": _rarest(keywords, DATED_MATCHES) if keywords.periods else None,
         "vector": HalfVector(query.vector),
         "space": remote and remote.space,
         "remote_vector": remote and HalfVector(remote.vector),
@@ -101,17 +101,17 @@ async def fetch(
     found = await select(options.exact)
     # What the indexes found may be hidden, or be all one long record.
     is_short = len({candidate.record_id for candidate in found}) < options.limit
-    return await select(True) if is_short and wording.size > seeds and not options.exact else found
+    return await select(True) if is_short and keywords.size > seeds and not options.exact else found
 
 
-def _rarest(wording: Wording, matches: int) -> str | None:
+def _rarest(keywords: Keywords, matches: int) -> str | None:
     """A text-search expression for about so many passages: those whose terms are together rarest.
 
     It takes terms to be independent. A rare one is enough alone; common ones must come together.
     """
     present = [
-        (_quoted(term), count / wording.size)
-        for term, count in zip(wording.searched, wording.counts.values(), strict=True)
+        (_quoted(term), count / keywords.size)
+        for term, count in zip(keywords.searched, keywords.counts.values(), strict=True)
         if count
     ]
 
@@ -125,7 +125,7 @@ def _rarest(wording: Wording, matches: int) -> str | None:
         return _joined("|", choices)
 
     all_of = _joined("&", (term for term, _ in present[:MOST_COMBINED]))
-    return rarer_than(matches / 3, present, wording.size) or all_of
+    return rarer_than(matches / 3, present, keywords.size) or all_of
 
 
 def _quoted(term: str) -> str:

@@ -13,7 +13,7 @@ from stash.recall.passages import Trait
 
 # The turns on each side that count as nearby.
 NEARBY = 4
-# Turns of a thread are one sitting until a pause of this many seconds.
+# Turns of a thread are one conversation until a pause of this many seconds.
 PAUSE = 6 * 3600
 # One voice alone is likelier a list of unrelated notes than a train of thought.
 MONOLOGUE = 0.25
@@ -46,7 +46,7 @@ def supplied(
         "lead_in": gained(padded[:, earlier[:2]].max(axis=1)),
         "question": gained(padded[:, _question_before(passages, traits, earlier)].max(axis=1)),
         "nearby": gained(padded[:, np.concatenate([earlier, later])].max(axis=1)),
-        "sitting": gained(_best_in_sitting(aspects, passages)),
+        "conversation": gained(_best_in_conversation(aspects, passages)),
     }
 
 
@@ -86,7 +86,7 @@ def _question_before(passages: Sequence[Candidate], traits: Places, earlier: Pla
     return np.where(last_run & (last_run & asks).any(axis=0), earlier, len(passages))
 
 
-def _best_in_sitting(aspects: Floats, passages: Sequence[Candidate]) -> Floats:
+def _best_in_conversation(aspects: Floats, passages: Sequence[Candidate]) -> Floats:
     threads = np.array([p.record_id if p.thread is None else p.thread for p in passages])
     times = np.array([p.occurred for p in passages])
     order = np.lexsort((times, threads))

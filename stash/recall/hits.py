@@ -7,11 +7,12 @@ from typing import NotRequired, cast
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection, Row
+from stash.domain.confidence import STATED
 from stash.domain.records import Kind
 from stash.recall.candidates import Candidate
 from stash.recall.options import Options
 from stash.recall.ranking import Scored
-from stash.store.queries import Connection, Row
 
 MOST_SOURCES = 3
 # A fact cites a further source that scores at least this share of its best.
@@ -19,7 +20,6 @@ FURTHER_SOURCE = 0.85
 # What a score is multiplied by. A pattern or a summary should not displace what it is made of.
 STANDING = {Kind.CLAIM: 0.6, Kind.PATTERN: 0.85, Kind.SUMMARY: 0.75}
 # Confidence below what a plain statement earns takes up to this share off a score.
-STATED = 0.7
 DOUBT = 0.15
 
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from asyncpg import BitString
 from pgvector import HalfVector
 
+from stash.database.connections import Database
+from stash.database.queries import Connection
 from stash.domain.errors import UnavailableError
 from stash.domain.limits import KB
 from stash.domain.records import Kind
@@ -19,8 +21,6 @@ from stash.providers.rerankers import open_reranker
 from stash.recall.passages import Passage, split
 from stash.settings import Settings
 from stash.store.changes import Change
-from stash.store.database import Database
-from stash.store.queries import Connection
 
 # What a waiting caller's write embeds before it commits: a few seconds' worth.
 PROMPT_BYTES = 256 * KB

@@ -25,13 +25,13 @@ def match_aspects(query: Query, candidates: Sequence[Candidate]) -> Floats:
     This is late interaction: each of the query's tokens finds the passage's token most like it.
     """
     masks = np.array([c.matched for c in candidates])
-    terms = len(query.wording.counts)
+    terms = len(query.keywords.counts)
     exact = np.zeros((len(query.weights), len(candidates)), np.float32)
     exact[:terms] = masks >> np.arange(terms)[:, None] & 1
-    if (name := query.wording.name) in query.wording.counts:
+    if (name := query.keywords.name) in query.keywords.counts:
         # What someone says is about them, whether or not it holds their name.
-        own = [c.voice == query.wording.voice for c in candidates]
-        exact[list(query.wording.counts).index(name), own] = 1
+        own = [c.voice == query.keywords.voice for c in candidates]
+        exact[list(query.keywords.counts).index(name), own] = 1
 
     alike = exact.copy()
     if packed := {place: c.tokens for place, c in enumerate(candidates) if c.tokens}:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from stash.database.queries import Connection
 from stash.providers.local_embedder import Embedding, LocalEmbedder
 from stash.providers.onnx import Floats
 from stash.recall.dates import Period, find_dates
 from stash.recall.passages import Trait
 from stash.recall.terms import STOPWORDS, stem, stem_all, terms, words
-from stash.store.queries import Connection
 
 # Of a long query, this many terms are looked up, and the rarest of those are searched for.
 MOST_LOOKED_UP = 1000
@@ -56,7 +56,7 @@ class _Named(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class Keywords:
     """What the text and the namespaces' statistics say, before any model has read it."""
 
     # As the local model should read it.
@@ -83,7 +83,7 @@ class Wording:
 class Query:
     """Each aspect is a term or a stopword. A passage matches the query by matching aspects."""
 
-    wording: Wording
+    keywords: Keywords
     vector: Floats
     tokens: Floats
     # Aspects by tokens: each aspect is the mean of its word pieces. The terms come first.
@@ -94,13 +94,13 @@ class Query:
     foreign: float
 
 
-async def read_wording(
+async def read_keywords(
     connection: Connection,
     namespace_ids: Sequence[int],
     text: str,
     now: datetime,
     local: LocalEmbedder,
-) -> Wording:
+) -> Keywords:
     async def look_up(wanted: Sequence[str]) -> dict[str, int]:
         rows = await connection.rows(
             "search.term_statistics", namespace_ids=namespace_ids, terms=wanted
@@ -140,7 +140,7 @@ async def read_wording(
         for term, count in counts.items()
     }
     seeks = sum(trait for trait, sign in _SEEKS.items() if sign.search(text.lower()))
-    return Wording(
+    return Keywords(
         text=_in_first_person(text, named.word) if named else text,
         size=size,
         counts=counts,
@@ -205,9 +205,9 @@ def _near_spellings(word: str) -> set[str]:
     return set(stem_all(near))
 
 
-def understand(wording: Wording, embedding: Embedding) -> Query:
+def understand(keywords: Keywords, embedding: Embedding) -> Query:
     """Line up the model's word pieces with the terms."""
-    weights = dict(wording.weights)
+    weights = dict(keywords.weights)
     pieces_of: dict[str, list[int]] = {term: [] for term in weights}
     foreign = known = 0
     for word, places in _whole_words(embedding.pieces):
@@ -226,13 +226,13 @@ def understand(wording: Wording, embedding: Embedding) -> Query:
         pooling[row, places] = 1 / max(len(places), 1)
         if not places:
             exactness[row] = 1
-        elif aspect in wording.counts:
+        elif aspect in keywords.counts:
             is_word = aspect.isascii() and aspect.isalpha()
-            is_word &= aspect not in wording.respelt and aspect not in STOPWORDS
+            is_word &= aspect not in keywords.respelt and aspect not in STOPWORDS
             exactness[row] = EXACTNESS_OF_WORDS if is_word else EXACTNESS_OF_CODES
     shares = np.array(list(weights.values()), np.float32)
     return Query(
-        wording,
+        keywords,
         embedding.vector,
         embedding.tokens,
         pooling,

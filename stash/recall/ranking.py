@@ -19,7 +19,7 @@ WEIGHTS = {
     "lead_in": 2.2,
     "question": 5.5,
     "nearby": 4.9,
-    "sitting": 6.8,
+    "conversation": 6.8,
     "speaker": 2.0,
     "date": 5.1,
     "answer_type": 1.5,
@@ -94,7 +94,7 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
     talk = context.talk(passages)
     traits = np.array([p.traits for p in passages])
     size = np.array([p.size for p in passages])
-    voice = query.wording.voice
+    voice = query.keywords.voice
     gains = context.supplied(query.weights, aspects[:, lifted], passages, traits)
     signals = {
         "words": words[lifted],
@@ -103,7 +103,7 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
         **{name: talk * trust * gain for name, gain in gains.items()},
         "speaker": np.array([voice is not None and p.voice == voice for p in passages]),
         "date": _closeness_in_time(query, passages),
-        "answer_type": np.bitwise_count(traits & query.wording.seeks),
+        "answer_type": np.bitwise_count(traits & query.keywords.seeks),
         "substance": talk * (np.bitwise_count(traits & _TELLING) - 1.0),
         "length": talk * np.log(np.minimum(size, PASSAGE_BYTES) / TYPICAL_LENGTH),
         "passages": np.log(np.clip(size / PASSAGE_BYTES, 1, 8)),
@@ -134,7 +134,7 @@ def _best_by_record(
 def _closeness_in_time(query: Query, passages: Sequence[Candidate]) -> Floats:
     """1 within a period that the query names. It fades slowly after, and quickly before."""
     closeness = np.zeros(len(passages), np.float32)
-    for start, end in query.wording.periods:
+    for start, end in query.keywords.periods:
         times = np.array([p.occurred for p in passages])
         early, late = (start.timestamp() - times) / 1.5, (times - end.timestamp()) / 5
         closeness = np.maximum(closeness, np.exp(-np.maximum(early, late).clip(0) / DAY))

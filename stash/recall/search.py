@@ -10,7 +10,7 @@ from stash.recall.hits import Hit
 from stash.recall.index import Index
 from stash.recall.options import Options
 from stash.recall.packing import pack
-from stash.recall.query import Query, read_wording, understand
+from stash.recall.query import Query, read_keywords, understand
 from stash.recall.ranking import rank
 from stash.recall.reranking import rerank
 from stash.recall.succession import arrange
@@ -50,7 +50,7 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
     for best in (ranked[: options.limit + SPARE], ranked):
         async with index.database.connect() as connection:
             rows = await hits.load(connection, best)
-        page = arrange(hits.merge(best, rows, options, query.wording.asks_why), rows, options)
+        page = arrange(hits.merge(best, rows, options, query.keywords.asks_why), rows, options)
         if (
             len(page) == options.limit
             or best[-1] is ranked[-1]
@@ -58,7 +58,7 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
         ):
             break
     hits.cite(page, ranked)
-    shown, is_cut = pack(page, query.wording.searched, options.max_tokens)
+    shown, is_cut = pack(page, query.keywords.searched, options.max_tokens)
     return Found(shown, notices, is_cut)
 
 
@@ -70,10 +70,10 @@ async def gather(
         await index.load()
     now = options.as_of or datetime.now(UTC)
     async with index.database.connect() as connection:
-        wording = await read_wording(connection, namespace_ids, text, now, index.local)
-    (embedding,) = await index.local.embed([wording.text])
-    query = understand(wording, embedding)
-    if not wording.size:
+        keywords = await read_keywords(connection, namespace_ids, text, now, index.local)
+    (embedding,) = await index.local.embed([keywords.text])
+    query = understand(keywords, embedding)
+    if not keywords.size:
         return query, []
     remote = None
     if index.remote:

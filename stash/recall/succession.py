@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from stash.database.queries import Row
 from stash.domain.records import Kind
 from stash.recall.hits import Entry
 from stash.recall.options import Options
-from stash.store.queries import Row
 
 # What the score of a hit is multiplied by, for each later statement that replaced or disputes it.
 OUTDATED = 0.9

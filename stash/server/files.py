@@ -11,9 +11,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 
+from stash.dispatch.invoke import Reply, find_operation, require_scope
+from stash.dispatch.validation import read_arguments
 from stash.domain.errors import InvalidInputError, StashError, TooLargeError
 from stash.domain.limits import MB
-from stash.operations.dispatch import Reply, find_operation, require_scope
 from stash.operations.transfer import (
     ExportPack,
     ImportFile,
@@ -21,7 +22,6 @@ from stash.operations.transfer import (
     import_files,
     performing,
 )
-from stash.operations.validation import read_arguments
 from stash.runtime import Runtime
 from stash.server.auth import caller_of
 from stash.server.rest import respond

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from stash import __version__
-from stash.operations.registry import Operation, operations
-from stash.operations.schemas import arguments_schema
+from stash.dispatch.registry import Operation, operations
+from stash.dispatch.schemas import arguments_schema
 from stash.server.problems import PROBLEM_JSON
 
 _PROBLEM = {

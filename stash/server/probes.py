@@ -12,12 +12,12 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from stash import __version__
+from stash.database.schema import schema_is_current
 from stash.domain.errors import ForbiddenError, StashError
 from stash.domain.paths import ROOT
-from stash.operations import worker_metrics
+from stash.knowledge import worker_metrics
 from stash.runtime import Runtime
 from stash.server.auth import caller_of
-from stash.store.schema import schema_is_current
 
 PROBE_PATHS = ("/livez", "/healthz", "/readyz")
 

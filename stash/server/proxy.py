@@ -12,14 +12,14 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
-from stash.client.exchange import ChatCompletion
-from stash.client.ledger import Item, Ledger, Recording
-from stash.client.relevant import Relevant
-from stash.client.storing import store
+from stash.capture.conversations import Conversations, Item, Recording
+from stash.capture.exchange import ChatCompletion
+from stash.capture.relevant import Relevant
+from stash.capture.storing import store
+from stash.dispatch.invoke import invoke
 from stash.domain import access, limits, paths
 from stash.domain.access import Caller
 from stash.domain.errors import ForbiddenError, InvalidInputError, NotFoundError, StashError
-from stash.operations.dispatch import invoke
 from stash.runtime import Runtime
 from stash.server.auth import caller_of
 from stash.server.bodies import decode_json, read_body
@@ -67,7 +67,7 @@ def _explaining(endpoint: Endpoint) -> Endpoint:
 class _Proxy:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._ledger = Ledger()
+        self._conversations = Conversations()
 
     async def models(self, request: Request) -> Response:
         """Chat programs ask for this list before anything else."""
@@ -86,7 +86,7 @@ class _Proxy:
         upstream = await self._send("POST", "chat/completions", json.dumps(body))
         if not upstream.is_success:
             return _Relay(upstream)
-        recording = Recording(self._ledger, place, exchange, _SOURCE, session)
+        recording = Recording(self._conversations, place, exchange, _SOURCE, session)
         items = await to_thread.run_sync(recording.of_request)
         return _WatchedRelay(
             upstream,

@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from stash.operations.dispatch import Reply, invoke
+from stash.dispatch.invoke import Reply, invoke
 from stash.runtime import Runtime
 from stash.server.auth import caller_of
 from stash.server.bodies import decode_json, read_body

@@ -7,9 +7,9 @@ from typing import Any, cast
 
 from mcp.server.stdio import stdio_server
 
+from stash.dispatch.invoke import local_caller
 from stash.domain.access import Caller
 from stash.domain.limits import REQUEST_BYTES
-from stash.operations.dispatch import local_caller
 from stash.runtime import Runtime
 from stash.server.bodies import request_too_large, without_half_surrogates
 from stash.server.tools import Context, build_mcp_server

@@ -12,11 +12,11 @@ from mcp.server.lowlevel import Server
 from pydantic_core import to_json
 
 from stash import __version__
+from stash.dispatch.invoke import invoke
+from stash.dispatch.registry import Operation, operations
+from stash.dispatch.schemas import arguments_schema
 from stash.domain.access import Caller, Scope
 from stash.domain.errors import NotFoundError, StashError
-from stash.operations.dispatch import invoke
-from stash.operations.registry import Operation, operations
-from stash.operations.schemas import arguments_schema
 from stash.runtime import Runtime
 
 Context = ServerRequestContext[Any, Any]

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection
 from stash.domain.records import ASSERTED, Kind, NewRecord, Source
 from stash.store.changes import Change
-from stash.store.queries import Connection
 
 Direction = Literal["forward", "backward"]
 

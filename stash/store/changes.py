@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from stash.database.connections import Database
+from stash.database.queries import Connection
 from stash.domain.records import NewRecord, Source
-from stash.store.database import Database
-from stash.store.queries import Connection
 
 
 class Actor(NamedTuple):

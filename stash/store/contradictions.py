@@ -7,10 +7,10 @@ from typing import NamedTuple, cast
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection, Row
 from stash.domain.records import Kind, NewRecord, Source
 from stash.domain.text import shorten
 from stash.store.changes import Change
-from stash.store.queries import Connection, Row
 
 _ORIGIN = "timeline"
 _QUESTION_TOKENS = 100

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection
 from stash.domain.episodes import NewEpisode
 from stash.domain.records import Kind, NewRecord
 from stash.store.changes import Change
-from stash.store.queries import Connection
 
 
 class Episode(TypedDict):

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
+from stash.database.queries import Row
 from stash.domain.confidence import COUNTED_OCCASIONS, Support
 from stash.domain.evidence import Evidence, tells_of_change
 from stash.domain.records import Source
 from stash.domain.statements import Statement
 from stash.store.changes import Change
-from stash.store.queries import Row
 
 
 class Filed(NamedTuple):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection
 from stash.domain.english.words import entity_key
 from stash.domain.statements import Statement
 from stash.store import strain
 from stash.store.changes import Change
-from stash.store.queries import Connection
 
 _KEY_CHARACTERS = 200
 _LONGER_NAMES = 20

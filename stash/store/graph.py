@@ -7,9 +7,9 @@ from typing import cast
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection, Row
 from stash.domain.communities import Edge, most_central, summarise
 from stash.store.facts import index_key
-from stash.store.queries import Connection, Row
 from stash.store.relationships import Relationship
 
 _EDGES = 150

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection
 from stash.domain.access import OWNER, Caller, Scope
 from stash.domain.errors import UnauthenticatedError
-from stash.store.queries import Connection
 
 
 class Key(TypedDict):

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection
 from stash.domain import paths
 from stash.store.changes import Change
-from stash.store.queries import Connection
 
 
 class Namespace(TypedDict):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from stash.store.queries import Connection
+from stash.database.queries import Connection
 
 TURN_BUCKETS = (0.1, 0.5, 2.5, 10.0, 60.0, 300.0)
 

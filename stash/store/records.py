@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from stash.database.queries import Connection, Row
 from stash.domain.records import Kind, Record
-from stash.store.queries import Connection, Row
 
 
 def as_record(row: Row) -> Record:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection
 from stash.domain.strain import Neighbour, strain
 from stash.store.changes import Change
-from stash.store.queries import Connection
 
 
 class Coherence(TypedDict):

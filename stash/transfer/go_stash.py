@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import asyncpg
 
+from stash.database.queries import bind
 from stash.domain import limits, paths
 from stash.domain.credentials import mask_text
 from stash.domain.english.reading import read_assertion
@@ -18,7 +19,6 @@ from stash.domain.records import ASSERTED, Kind
 from stash.store.contradictions import Method, Resolution
 from stash.store.evidence import dump_statement
 from stash.store.failures import recallable_text
-from stash.store.queries import bind
 from stash.transfer.packs.lines import PackWriter
 from stash.transfer.progress import Progress
 from stash.transfer.readers.rows import digest

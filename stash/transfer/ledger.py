@@ -10,12 +10,12 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import Connection
 from stash.domain import paths
 from stash.domain.errors import StashError
 from stash.runtime import Runtime
 from stash.store import namespaces
 from stash.store.changes import Actor, Change
-from stash.store.queries import Connection
 
 
 class Import(TypedDict):
@@ -123,8 +123,8 @@ async def _begin(
     for path, slug in slugs.items():
         namespace_id = await namespaces.find(connection, slug)
         if namespace_id is None:
-            stand_in = f"/{uuid.uuid4()}" if to.dry_run else slug
-            namespace_id = await namespaces.ensure(connection, stand_in)
+            path = f"/{uuid.uuid4()}" if to.dry_run else slug
+            namespace_id = await namespaces.ensure(connection, path)
         if slug in created:
             new.add(namespace_id)
         changes[path] = Change(connection, namespace_id, to.actor)

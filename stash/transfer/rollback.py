@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
+from stash.database.queries import Row
 from stash.domain.records import Kind
 from stash.knowledge.forgetting import erase
 from stash.runtime import Runtime
 from stash.store import cascade
 from stash.store.changes import Actor, Change
-from stash.store.queries import Row
 from stash.transfer.ledger import Import, drop_if_empty
 
 

@@ -12,8 +12,8 @@ import pytest
 from scripts.generate_client import generated_files
 from stash.client import AsyncStash, Stash
 from stash.client.transport import Transport, UnreachableError
+from stash.dispatch.registry import operations
 from stash.domain import errors, limits
-from stash.operations.registry import operations
 from tests.support.scripted_model import Response
 
 

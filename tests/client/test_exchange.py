@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stash.client.exchange import ChatCompletion, Message, Response
-from stash.client.ledger import Ledger, Recording
-from stash.client.turns import Turn, TurnReader
+from stash.capture.conversations import Conversations, Recording
+from stash.capture.exchange import ChatCompletion, Message, Response
+from stash.capture.turns import Turn, TurnReader
 from stash.domain import limits
 from tests.client import providers
 from tests.client.conversations import assistant, user
@@ -74,12 +74,12 @@ class Application:
     """Talks to a model, and keeps what Stash would: one episode for each ref."""
 
     def __init__(self):
-        self.ledger = Ledger()
+        self.conversations = Conversations()
         self.episodes = {}
 
     def exchange(self, messages, reply, kind=ChatCompletion, **fields):
         exchange = kind({kind.history_field: messages, **fields})
-        recording = Recording(self.ledger, "/", exchange, "test", "session")
+        recording = Recording(self.conversations, "/", exchange, "test", "session")
         for item in recording.of_request() + recording.of_reply([Turn("assistant", reply)]):
             self.episodes.setdefault(item["ref"], item["content"])
 
@@ -100,7 +100,7 @@ def test_a_whole_history_stores_each_turn_once_through_restarts_and_retries(said
         history.append(user(question))
         for _ in range(random.randint(1, 2)):
             if random.random() < 0.3:
-                application.ledger = Ledger()
+                application.conversations = Conversations()
             application.exchange(history, answer)
         history.append(assistant(f" {answer}\n"))
     assert application.stored == [text for pair in said for text in pair]
@@ -119,7 +119,7 @@ def test_a_sliding_window_stores_each_turn_once_even_when_words_repeat(questions
 def test_a_sliding_window_doubles_nothing_when_every_call_is_a_new_process():
     application, history = Application(), []
     for number in range(6):
-        application.ledger = Ledger()
+        application.conversations = Conversations()
         history.append(user(f"Question {number}"))
         application.exchange(history[-3:], f"Answer {number}")
         history.append(assistant(f"Answer {number}"))
@@ -140,6 +140,6 @@ def test_without_a_history_a_retry_is_one_turn_and_a_later_repeat_is_another():
 def test_repeats_count_when_the_provider_holds_the_history(threads):
     application = Application()
     for fields in threads:
-        application.ledger = Ledger()
+        application.conversations = Conversations()
         application.exchange("yes", "ok", Response, **fields)
     assert application.stored == ["yes", "ok", "yes", "ok"]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stash.capture.transcripts import TranscriptReader
 from stash.client.projects import project_namespace
-from stash.client.transcripts import TranscriptReader
 from stash.domain import paths
 from tests.client.conversations import assistant, line, user
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stash.server.console.formatting import marked, quoted
 from stash.server.console.pictures.chains import draw_chains
 from stash.server.console.pictures.confidence import confidence_steps
 from stash.server.console.pictures.entities import draw_entities
-from stash.server.console.wording import marked, quoted
 
 pairs = st.lists(
     st.tuples(st.integers(1, 12), st.integers(1, 12)).filter(lambda pair: pair[0] != pair[1]),

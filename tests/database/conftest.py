@@ -1,6 +1,6 @@
 import pytest
 
-from stash.store.setup import migrate
+from stash.database.setup import migrate
 from tests.support.infrastructure import running_postgres
 
 

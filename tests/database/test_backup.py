@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from benchmarks.service import STASH, environment_with, run_cli, running_stash
+from stash.database import backup
 from stash.domain.errors import ConflictError, InvalidInputError
-from stash.store import backup
 from tests.support.in_process import open_stash
 from tests.support.infrastructure import pgbouncer
 from tests.support.load import assert_kept_and_consolidated_once, memory, under_load

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pgvector import HalfVector
 
+from stash.database import queries
+from stash.database.connections import open_database
+from stash.database.dsn import read_servers
+from stash.database.setup import inspect_database, migrate
 from stash.domain.errors import SetupError
-from stash.store import queries
-from stash.store.database import open_database
-from stash.store.dsn import read_servers
-from stash.store.setup import inspect_database, migrate
 from tests.support.infrastructure import pgbouncer, unused_port
 from tests.support.postgres import execute, new_database
 

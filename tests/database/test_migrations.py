@@ -6,9 +6,9 @@ from importlib.resources import files
 import pytest
 from alembic.script import ScriptDirectory
 
+from stash.database.schema import check_server, revisions, schema_is_current
+from stash.database.setup import inspect_database, migrate
 from stash.domain.errors import SetupError
-from stash.store.schema import check_server, revisions, schema_is_current
-from stash.store.setup import inspect_database, migrate
 from tests.support.postgres import execute, new_database, url_of
 
 SUITABLE = {"major": 15, "encoding": "UTF8", "pgvector": None, "pgvector_available": "0.10.1"}
@@ -81,7 +81,7 @@ def test_an_unsuitable_server_is_refused_with_advice(flaw, advice):
 
 def test_migrating_loads_no_migration_library_into_the_process(blank_database_url):
     script = (
-        "import sys; from stash.store.setup import migrate; migrate(sys.argv[1]);"
+        "import sys; from stash.database.setup import migrate; migrate(sys.argv[1]);"
         "print({'alembic', 'sqlalchemy', 'psycopg', 'rattler'} & set(sys.modules))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, blank_database_url], text=True)

@@ -9,18 +9,18 @@ import psutil
 import psycopg
 import pytest
 
+from stash.database.local.binaries import installed_binaries
+from stash.database.local.cluster import Cluster
+from stash.database.local.sharing import local_server
 from stash.domain.errors import SetupError
 from stash.home import cache_folder
-from stash.store.local.binaries import installed_binaries
-from stash.store.local.cluster import Cluster
-from stash.store.local.sharing import local_server
 from tests.support.infrastructure import signal_tree, unused_port
 from tests.support.postgres import execute
 from tests.support.processes import eventually
 
 JOIN = """
 import sys, pathlib
-from stash.store.local.sharing import local_server
+from stash.database.local.sharing import local_server
 with local_server(*map(pathlib.Path, sys.argv[1:])) as dsn:
     print(dsn, flush=True)
     sys.stdin.read()

@@ -4,9 +4,9 @@ import asyncpg
 import pytest
 from prometheus_client import REGISTRY
 
+from stash.database import pool
+from stash.database.connections import open_database
 from stash.domain.errors import UnavailableError
-from stash.store import pool
-from stash.store.database import open_database
 from tests.support.infrastructure import running_postgres
 from tests.support.postgres import execute
 

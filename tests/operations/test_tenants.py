@@ -5,9 +5,9 @@ import re
 import pytest
 
 from benchmarks.sample_calls import Samples
+from stash.dispatch.registry import operations
 from stash.domain.access import Scope
 from stash.domain.errors import ForbiddenError, StashError
-from stash.operations.registry import operations
 from tests.support.consolidation import drain, remember_all
 from tests.support.postgres import execute
 

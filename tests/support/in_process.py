@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import pytest
 from pydantic_core import to_jsonable_python
 
+from stash.cli.worker_process import OnDemandWorker
+from stash.dispatch.invoke import invoke
 from stash.domain.access import OWNER, Caller, Scope
-from stash.operations.dispatch import invoke
 from stash.runtime import Runtime, open_runtime
 from stash.settings import Settings
 
@@ -33,7 +34,8 @@ class InProcess:
 
 @asynccontextmanager
 async def open_stash(database_url, **settings):
-    async with open_runtime(Settings(postgres_dsn=database_url, **settings)) as runtime:
+    chosen = Settings(postgres_dsn=database_url, **settings)
+    async with open_runtime(chosen, OnDemandWorker(chosen).start) as runtime:
         yield InProcess(runtime)
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from stash.database.local.binaries import installed_binaries
+from stash.database.local.cluster import Cluster
 from stash.home import cache_folder
-from stash.store.local.binaries import installed_binaries
-from stash.store.local.cluster import Cluster
 from tests.support.processes import eventually
 
 

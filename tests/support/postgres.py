@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
+from stash.database.local.locks import locked
+from stash.database.local.sharing import local_server
+from stash.database.setup import migrate
 from stash.home import cache_folder
-from stash.store.local.locks import locked
-from stash.store.local.sharing import local_server
-from stash.store.setup import migrate
 
 TEMPLATE = "migrated"
 

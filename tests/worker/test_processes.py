@@ -80,7 +80,7 @@ def start_consolidating(url):
     context.set_forkserver_preload(
         [
             "stash_worker.worker",
-            "stash.operations.dispatch",
+            "stash.dispatch.invoke",
             "pytest",
             "onnxruntime",
             "benchmarks.service",

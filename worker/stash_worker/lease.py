@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from stash.database.connections import Database
+from stash.database.queries import Connection
 from stash.store.changes import Actor, Change
-from stash.store.database import Database
-from stash.store.queries import Connection
 from stash_worker.stage import Counts
 
 LENGTH = timedelta(seconds=10)

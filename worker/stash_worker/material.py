@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from stash.database.queries import Connection
 from stash.domain.echoes import own_words
 from stash.domain.episodes import Claim
 from stash.domain.records import Record
-from stash.store.queries import Connection
 from stash_worker.reasoners.base import Episode, Fact
 from stash_worker.stage import Batch
 

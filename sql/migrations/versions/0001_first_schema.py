@@ -2,7 +2,7 @@
 
 from alembic import op
 
-from stash.store.migrations import run_folder
+from stash.database.migrations import run_folder
 
 revision = "0001"
 down_revision = None

@@ -34,8 +34,8 @@ def command(namespaces: list[str], redo: bool, as_json: bool) -> None:
 
 def _here(paths: Sequence[str], redo: bool) -> list[Any]:
     from stash.cli.process import run
+    from stash.dispatch.invoke import invoke
     from stash.domain.access import OWNER
-    from stash.operations.dispatch import invoke
     from stash.runtime import Runtime
     from stash_worker.worker import consolidate
 

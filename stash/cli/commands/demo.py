@@ -36,7 +36,7 @@ def _through_server(transport: Transport) -> tuple[str | None, list[demo.Sight]]
 def _in_this_process() -> tuple[str | None, list[demo.Sight]]:
     """One runtime for all the calls, because opening one may start PostgreSQL."""
     from stash.cli.process import run
-    from stash.operations.dispatch import invoke, local_caller
+    from stash.dispatch.invoke import invoke, local_caller
 
     async def load(runtime: "Runtime") -> list[demo.Sight]:
         caller = await local_caller(runtime)

@@ -7,6 +7,11 @@ from typing import Literal, NamedTuple
 
 from stash.cli.doctor import models
 from stash.cli.doctor.settings import misspelt_settings
+from stash.database.connections import open_database
+from stash.database.connector import Connector
+from stash.database.queries import Connection
+from stash.database.schema import needs_migration, revisions
+from stash.database.setup import database_server, inspect_database
 from stash.domain.errors import StashError
 from stash.domain.limits import MB
 from stash.domain.paths import ROOT
@@ -14,11 +19,6 @@ from stash.knowledge import backlog
 from stash.recall.index import Index
 from stash.runtime import Runtime
 from stash.settings import Settings
-from stash.store.connector import Connector
-from stash.store.database import open_database
-from stash.store.queries import Connection
-from stash.store.schema import needs_migration, revisions
-from stash.store.setup import database_server, inspect_database
 
 LOW_DISK_BYTES = 1024 * MB
 

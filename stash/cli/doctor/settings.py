@@ -8,9 +8,9 @@ from difflib import get_close_matches
 
 from pydantic import SecretStr
 
+from stash.database.dsn import read_parameters, read_servers
 from stash.domain.errors import SetupError
 from stash.settings import Settings
-from stash.store.dsn import read_parameters, read_servers
 
 HIDDEN = "***"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from stash import __version__
 from stash.domain import paths
-from stash.server.console import wording
+from stash.server.console import formatting
 from stash.server.console.actions import ACTIONS
 
 if TYPE_CHECKING:
@@ -26,12 +26,12 @@ def _environment() -> "Environment":
     )
     environment.globals |= {"version": __version__, "lineage": paths.lineage, "actions": ACTIONS}
     environment.filters |= {
-        "ago": lambda moment: wording.ago(moment, datetime.now(UTC)),
-        "clip": wording.clip,
-        "counted": wording.counted,
-        "day": wording.day,
-        "marked": wording.marked,
-        "quoted": wording.quoted,
+        "ago": lambda moment: formatting.ago(moment, datetime.now(UTC)),
+        "clip": formatting.clip,
+        "counted": formatting.counted,
+        "day": formatting.day,
+        "marked": formatting.marked,
+        "quoted": formatting.quoted,
         "number": "{:,.0f}".format,
         "percent": "{:.0%}".format,
         "words": lambda name: str(name).replace("_", " "),

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from stash.dispatch.invoke import find_operation, invoke
 from stash.domain import paths
 from stash.domain.access import Caller
 from stash.domain.errors import InvalidInputError, StashError
-from stash.operations.dispatch import find_operation, invoke
 from stash.runtime import Runtime
 from stash.server.console import sessions
 

@@ -7,11 +7,11 @@ from typing import IO, Any
 
 from typing_extensions import TypedDict
 
+from stash.database.queries import bind
 from stash.domain import paths
 from stash.domain.errors import TooLargeError
 from stash.domain.limits import describe_size
 from stash.runtime import Runtime
-from stash.store.queries import bind
 from stash.transfer.packs.format import DETAILS
 from stash.transfer.packs.lines import Contents, PackWriter
 from stash.transfer.progress import Progress

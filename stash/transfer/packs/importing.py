@@ -3,7 +3,7 @@
 from stash.domain.errors import ConflictError
 from stash.domain.records import Kind
 from stash.knowledge.assertions import adopt
-from stash.knowledge.settling import FACTS_A_REPLAY, resettle
+from stash.knowledge.reconciling import FACTS_A_REPLAY, reconcile_after
 from stash.store.changes import Change
 from stash.transfer.ledger import Destination, Import, Importing, importing
 from stash.transfer.packs.copying import Copier
@@ -57,7 +57,7 @@ async def _settle(under_way: Importing, copier: Copier, progress: Progress) -> N
         merged = [{"id": now[i], "key": keys[i], "brought": False} for i in now if now[i] != i]
         await under_way.enter(change, merged)
         progress("Comparing with local facts", start + len(some), len(facts))
-    await resettle(change, to.runtime, sorted(copier.reinforcing))
+    await reconcile_after(change, to.runtime, sorted(copier.reinforcing))
     added = await change.rows("packs.added", import_id=under_way.id)
     under_way.added.update({row["kind"]: row["records"] for row in added})
     under_way.conflicts += await change.value("packs.conflicts", ids=facts)

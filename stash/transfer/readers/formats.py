@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, Literal
 
-from stash.client.transcripts import TranscriptReader
+from stash.capture.transcripts import TranscriptReader
 from stash.domain import paths
 from stash.domain.errors import InvalidInputError
 from stash.transfer.readers import exports, json_entries

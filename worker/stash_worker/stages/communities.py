@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
+from stash.database.queries import Row
 from stash.domain.communities import LARGEST, Edge, Membership, cluster
 from stash.domain.records import Kind
 from stash.store.changes import Change
-from stash.store.queries import Row
 from stash_worker.stage import ANY_CHANGE, Batch, Counts, Plan, Stage
 
 # The relationships that one batch may regroup, and that are asked at each end of a new one.

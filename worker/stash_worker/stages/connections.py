@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
+from stash.database.queries import Connection
 from stash.domain.records import Kind, NewRecord, Source
 from stash.knowledge import decay
 from stash.store import hypotheses
 from stash.store.changes import Change
-from stash.store.queries import Connection
 from stash_worker import derived
 from stash_worker.material import facts_about, holding_facts
 from stash_worker.reasoners.base import Fact, Pattern, Reasoner

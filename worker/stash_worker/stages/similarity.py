@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from stash.database.queries import Row
 from stash.domain.records import Kind
 from stash.domain.strain import CONTRADICTS, SIMILAR
 from stash.providers.onnx import Floats
 from stash.store import links, records, strain
 from stash.store.changes import Change
 from stash.store.links import Link
-from stash.store.queries import Row
 from stash_worker.stage import NEW, Batch, Counts, Plan, Stage
 
 _LEAST_COSINE = 0.7

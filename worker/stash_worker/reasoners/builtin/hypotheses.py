@@ -15,7 +15,7 @@ from stash_worker.reasoners.builtin.cues import Wording
 
 _CLAUSE_BREAK = re.compile(r"[,;:]\s|\s(?:[-–—]|but|although|though|whereas|while|so)\s")
 # A plain statement makes a hypothesis likely. It takes a second occasion, or a test, to settle it.
-STATED = 0.7
+STATEMENT_WEIGHT = 0.7
 _TESTED = 0.9
 # So little that no number of occasions takes an even chance past the default thresholds.
 HINT = 0.15
@@ -35,7 +35,7 @@ def judge(sentence: Wording, hypothesis: Wording, episode: Episode) -> Judgement
     is_one_instance = hypothesis.has(cues.UNIVERSAL) and not sentence.has(cues.UNIVERSAL)
     if bearing is Bearing.SUPPORTS and is_one_instance:
         return Judgement(bearing, HINT)
-    return Judgement(bearing, _TESTED if tested else STATED) if bearing else None
+    return Judgement(bearing, _TESTED if tested else STATEMENT_WEIGHT) if bearing else None
 
 
 def _by_polarity(sentence: Wording, hypothesis: Wording, claimed: frozenset[str]) -> Bearing | None:

@@ -16,7 +16,7 @@ from stash_worker.reasoners.base import (
     Review,
     Subject,
 )
-from stash_worker.reasoners.builtin import bearings, patterns, summaries
+from stash_worker.reasoners.builtin import patterns, review, summaries
 
 ORIGIN = "builtin/1"
 
@@ -42,7 +42,7 @@ class BuiltinReasoner:
         def cosine(one: str, other: str) -> float:
             return float(encode(one).vector @ encode(other).vector)
 
-        return Review(await asyncio.to_thread(list, bearings.findings(episodes, subjects, cosine)))
+        return Review(await asyncio.to_thread(list, review.findings(episodes, subjects, cosine)))
 
     async def connect(self, new: Sequence[Fact], known: Sequence[Fact]) -> Connections:
         return Connections(await asyncio.to_thread(list, patterns.patterns(new, known)))

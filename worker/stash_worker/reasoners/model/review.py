@@ -125,7 +125,7 @@ def _most_weight(said: Wording, hypothesis: Wording, bearing: Bearing, episode: 
     if by_rule := hypotheses.judge(said, hypothesis, episode):
         if by_rule.bearing is not bearing:
             return 0.0
-        return 1.0 if by_rule.weight >= hypotheses.STATED else by_rule.weight
+        return 1.0 if by_rule.weight >= hypotheses.STATEMENT_WEIGHT else by_rule.weight
     if share >= 0.5:
         return 1.0 if said.has(cues.VERIFIED, cues.DENIED) else _ON_TOPIC
     return hypotheses.HINT if share else 0.0

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from stash.domain.confidence import Faded, Strength, last_expiry, weigh
 from stash.domain.records import Kind, NewRecord
 from stash.domain.timeline import Span, disputes, heirs
-from stash.knowledge import wording
+from stash.knowledge import indexing
+from stash.knowledge.indexing import Embedded
 from stash.knowledge.neighbourhood import Neighbourhood
-from stash.knowledge.wording import Embedded
 from stash.runtime import Runtime
 from stash.store import contradictions, evidence, facts, relationships, strengths, topics
 from stash.store.changes import Change
@@ -24,8 +24,8 @@ class Weight(NamedTuple):
     expires_at: datetime | None
 
 
-class Recording:
-    """`suspects` are the stored facts whose evidence or standing the caller has changed."""
+class TimelineWriter:
+    """`touched_ids` are the stored facts whose evidence or standing the caller has changed."""
 
     def __init__(
         self,
@@ -33,10 +33,10 @@ class Recording:
         runtime: Runtime,
         around: Neighbourhood,
         spans: Sequence[Span],
-        suspects: Collection[int],
+        touched_ids: Collection[int],
     ) -> None:
         self.change, self.runtime, self.around, self.spans = change, runtime, around, spans
-        self.suspects = suspects
+        self.touched_ids = touched_ids
         self.heirs = heirs(spans, around.ruled)
         # Where facts have become one, the oldest id lives on.
         self.ids = {span: fact_id for fact_id, span in sorted(self.heirs.items(), reverse=True)}
@@ -58,7 +58,7 @@ class Recording:
         weighed = {self.ids[s] for s, w in weights.items() if s.filed_under or w.faded.expired}
         await facts.restate(self.change, moved | paired | weighed)
 
-    def unsettled(self) -> list[int]:
+    def prolonged(self) -> list[int]:
         """The facts that now hold for longer than before, among others that were not looked at."""
         longer = [self.ids[span] for span in self.created if span.filed_under]
         for span, fact_id in self.ids.items():
@@ -66,7 +66,7 @@ class Recording:
                 was = stored.placement.closed_at
                 if was and (span.closed_at is None or span.closed_at > was):
                     longer.append(fact_id)
-        return [fact_id for fact_id in longer if fact_id not in self.suspects]
+        return [fact_id for fact_id in longer if fact_id not in self.touched_ids]
 
     async def _weigh(self) -> dict[Span, Weight]:
         """The weight of each span whose evidence is not just what it was."""
@@ -76,7 +76,7 @@ class Recording:
             for span in self.spans
             if len(span.filed_under) > 1
             or any(one.fact_id is None for one in span.evidence)
-            or any(spread[old] > 1 or old in self.suspects for old in span.filed_under)
+            or any(spread[old] > 1 or old in self.touched_ids for old in span.filed_under)
         ]
         stored = {old: self.around.read_since[old] for span in touched for old in span.filed_under}
         unread = await evidence.support_before(self.change, stored)
@@ -145,7 +145,7 @@ class Recording:
         reworded = {i for i, new in moved.items() if i in was and new.content != was[i].content}
         worded = {
             fact_id: spans[fact_id].first
-            for fact_id in sorted(created | reworded | (spans.keys() & self.suspects))
+            for fact_id in sorted(created | reworded | (spans.keys() & self.touched_ids))
         }
         await facts.describe(self.change, {i: one.statement for i, one in worded.items()})
         await facts.place(self.change, moved)
@@ -154,7 +154,7 @@ class Recording:
         )
         await self.runtime.index.remove(self.change, sorted(reworded))
         texts = {fact_id: now[fact_id].content for fact_id in sorted(created | reworded)}
-        await wording.index(self.change, self.runtime, texts, embedded)
+        await indexing.index(self.change, self.runtime, texts, embedded)
         self.counts["relationships_found"] = await relationships.derive(self.change, worded)
 
         retold = {self.ids[span] for span in weights if len(span.telling) > 1}

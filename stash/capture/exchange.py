@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 from uuid import uuid4
 
-from stash.client.turns import Turn, TurnReader, as_list, as_mapping
+from stash.capture.turns import Turn, TurnReader, as_list, as_mapping
 
 
 class Exchange(ABC):

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Histogram
 
+from stash.dispatch.arguments import Arguments
+from stash.dispatch.call import Call
+from stash.dispatch.registry import Operation, operations
+from stash.dispatch.result_limit import within_limit
+from stash.dispatch.validation import read_arguments, suggestion
 from stash.domain.access import OWNER, Caller
 from stash.domain.credentials import MASK, mask
 from stash.domain.errors import ForbiddenError, InvalidInputError, NotFoundError, StashError
 from stash.domain.limits import KB
 from stash.domain.text import clean
-from stash.operations.arguments import Arguments
-from stash.operations.call import Call
-from stash.operations.registry import Operation, operations
-from stash.operations.result_limit import within_limit
-from stash.operations.validation import read_arguments, suggestion
 from stash.runtime import Runtime
 from stash.store import keys
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
-from stash.client.turns import TurnReader, as_mapping
+from stash.capture.turns import TurnReader, as_mapping
 from stash.domain.episodes import NewEpisode
 from stash.domain.memory_block import strip_blocks
 

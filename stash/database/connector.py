@@ -10,9 +10,9 @@ import asyncpg
 import pydantic_core
 from pgvector.asyncpg import register_vector
 
+from stash.database.dsn import Server, read_servers
+from stash.database.queries import Connection
 from stash.domain.errors import UnavailableError
-from stash.store.dsn import Server, read_servers
-from stash.store.queries import Connection
 
 CONNECTION_ERRORS = (
     OSError,

@@ -9,9 +9,10 @@ from alembic import command
 from alembic.config import Config
 from psycopg.conninfo import make_conninfo
 
+from stash.database import functions
+from stash.database.child import serve_parent
+from stash.database.dsn import writable
 from stash.domain.errors import SetupError
-from stash.store.child import serve_parent
-from stash.store.dsn import writable
 
 _SCRIPTS = files("stash.sql") / "migrations"
 
@@ -38,10 +39,24 @@ def upgrade_to(connection: sqlalchemy.Connection, revision: str) -> None:
     configuration = Config(attributes={"connection": connection})
     configuration.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     command.upgrade(configuration, revision)
+    if revision == "head":
+        _replace_functions(connection)
+
+
+def _replace_functions(connection: sqlalchemy.Connection) -> None:
+    given = {"names": ",".join(functions.names()), "version": functions.version()}
+    for name, value in given.items():
+        connection.exec_driver_sql("SELECT set_config(%s, %s, true)", (f"stash.{name}", value))
+    run_script(connection, "drop_functions.sql")
+    _execute(connection, functions.source())
+    run_script(connection, "mark_functions.sql")
 
 
 def run_script(connection: sqlalchemy.Connection, path: str) -> None:
-    script = _SCRIPTS.joinpath(path).read_text("utf-8")
+    _execute(connection, _SCRIPTS.joinpath(path).read_text("utf-8"))
+
+
+def _execute(connection: sqlalchemy.Connection, script: str) -> None:
     connection.exec_driver_sql(script, execution_options={"no_parameters": True})
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import rattler
 
+from stash.database.child import serve_parent
 from stash.domain.errors import SetupError
-from stash.store.child import serve_parent
 
 # Needed only to compile or read about the packages.
 _UNUSED = ("include", "man", "sbin", "share/doc", "share/gtk-doc", "share/man", "share/terminfo")

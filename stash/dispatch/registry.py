@@ -8,12 +8,11 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_type_hints
 
-import stash.operations
+from stash.dispatch.arguments import Arguments
 from stash.domain.access import Scope
-from stash.operations.arguments import Arguments
 
 if TYPE_CHECKING:
-    from stash.operations.call import Call
+    from stash.dispatch.call import Call
 
 Handler = TypeVar("Handler", bound=Callable[["Call", Any], Awaitable[Any]])
 
@@ -67,6 +66,7 @@ def operation(
 
 @cache
 def operations() -> dict[str, Operation]:
-    for module in pkgutil.iter_modules(stash.operations.__path__):
-        import_module(f"{stash.operations.__name__}.{module.name}")
+    package = import_module("stash.operations")
+    for module in pkgutil.iter_modules(package.__path__):
+        import_module(f"{package.__name__}.{module.name}")
     return dict(sorted(_registered.items()))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stash.operations.registry import Operation
+from stash.dispatch.registry import Operation
 
 _KEPT = ("type", "description", "enum", "default", "required", "minimum", "maximum")
 _LARGEST_STATED_BOUND = 1_000_000

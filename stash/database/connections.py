@@ -8,10 +8,10 @@ from typing import Any
 import asyncpg
 from prometheus_client import Counter
 
+from stash.database.connector import CONNECTION_ERRORS, Connector, Session, UnreachableError
+from stash.database.pool import Pool
+from stash.database.queries import Connection
 from stash.domain.errors import UnavailableError
-from stash.store.connector import CONNECTION_ERRORS, Connector, Session, UnreachableError
-from stash.store.pool import Pool
-from stash.store.queries import Connection
 
 PROBE_SECONDS = 2
 

@@ -5,8 +5,9 @@ from importlib.resources import files
 
 import asyncpg
 
+from stash.database import functions
+from stash.database.queries import Connection
 from stash.domain.errors import SetupError
-from stash.store.queries import Connection
 
 OLDEST_POSTGRES = 15
 OLDEST_PGVECTOR = (0, 8)
@@ -40,7 +41,9 @@ async def needs_migration(connection: Connection) -> bool:
             f"({revisions()[-1]}). Nothing was changed: upgrade Stash."
         )
     check_server(**await connection.row("schema.server"))
-    return revision != revisions()[-1]
+    return revision != revisions()[-1] or not await connection.value(
+        "schema.has_functions", version=functions.version()
+    )
 
 
 def check_server(

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from stash.dispatch.arguments import Arguments
 from stash.domain.errors import InvalidInputError
-from stash.operations.arguments import Arguments
 
 Model = TypeVar("Model", bound=Arguments)
 

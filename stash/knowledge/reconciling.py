@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from stash.domain.evidence import Evidence
 from stash.domain.timeline import replay
+from stash.knowledge.indexing import Embedded
 from stash.knowledge.neighbourhood import gather
-from stash.knowledge.recording import Recording
-from stash.knowledge.wording import Embedded
+from stash.knowledge.timeline_writer import TimelineWriter
 from stash.runtime import Runtime
 from stash.store import strain, topics, versions
 from stash.store.changes import Change
@@ -19,7 +19,7 @@ FACTS_A_REPLAY = 200
 _REPLAYS = 3
 
 
-class Settled(NamedTuple):
+class Reconciled(NamedTuple):
     counts: Counter[str]
     # The fact that each piece of new evidence is filed under.
     filed: dict[Evidence, int]
@@ -32,37 +32,39 @@ class Settled(NamedTuple):
         return fact_id
 
 
-async def settle(
+async def reconcile(
     change: Change,
     runtime: Runtime,
     new: Sequence[Evidence] = (),
     fact_ids: Collection[int] = (),
     embedded: Embedded | None = None,
-) -> Settled:
+) -> Reconciled:
     """File new evidence, and look again at facts whose evidence or standing has changed."""
-    settled = Settled(Counter(), {}, {})
-    suspects = set(fact_ids)
+    reconciled = Reconciled(Counter(), {}, {})
+    touched_ids = set(fact_ids)
     for _ in range(_REPLAYS):
         times: list[datetime | None] = [one.at for one in new]
-        if suspects:
-            times.append(await change.value("evidence.earliest", ids=list(suspects)))
+        if touched_ids:
+            times.append(await change.value("evidence.earliest", ids=list(touched_ids)))
         if not (since := min(filter(None, times), default=None)):
             break
-        around = await gather(change, new, suspects, since)
+        around = await gather(change, new, touched_ids, since)
         spans = replay([*around.evidence, *new], around.endings(), around.rulings)
-        recording = Recording(change, runtime, around, spans, suspects)
-        await recording.write(embedded or {})
-        settled.counts.update(recording.counts)
-        settled.merged.update(recording.merged)
+        writer = TimelineWriter(change, runtime, around, spans, touched_ids)
+        await writer.write(embedded or {})
+        reconciled.counts.update(writer.counts)
+        reconciled.merged.update(writer.merged)
         for span in spans:
             arrived = [one for one in span.evidence if one.fact_id is None]
-            settled.filed.update(dict.fromkeys(arrived, recording.ids[span]))
-        new, suspects = (), set(recording.unsettled())
-    settled.filed.update({one: settled.now(fact_id) for one, fact_id in settled.filed.items()})
-    return settled
+            reconciled.filed.update(dict.fromkeys(arrived, writer.ids[span]))
+        new, touched_ids = (), set(writer.prolonged())
+    reconciled.filed.update(
+        {one: reconciled.now(fact_id) for one, fact_id in reconciled.filed.items()}
+    )
+    return reconciled
 
 
-async def resettle(change: Change, runtime: Runtime, ids: Sequence[int]) -> None:
+async def reconcile_after(change: Change, runtime: Runtime, ids: Sequence[int]) -> None:
     """After records of any kind were forgotten or restored, and before any is erased."""
     ids = [*ids, *await versions.settle(change, ids)]
     affected: list[int] = await change.value("timeline.affected", ids=ids)
@@ -70,6 +72,6 @@ async def resettle(change: Change, runtime: Runtime, ids: Sequence[int]) -> None
         some = affected[start : start + FACTS_A_REPLAY]
         # Those that are still there are given their topics again.
         await topics.remove(change, some)
-        await settle(change, runtime, fact_ids=some)
+        await reconcile(change, runtime, fact_ids=some)
     linked = await change.value("strain.linked_by", ids=ids)
     await strain.refresh(change, {*affected, *linked}, spread=False)

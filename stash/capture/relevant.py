@@ -1,11 +1,10 @@
 """The memories that bear on a conversation's last turn, as a block for its prompt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stash.client.transport import Transport
-from stash.client.turns import Turn
+from stash.capture.turns import Turn
 from stash.domain import limits, memory_block
 
 DEFAULT_TOKENS = 1000
@@ -43,9 +42,9 @@ class Relevant:
         block = memory_block.render({"": list(dict.fromkeys(lines))[:_MOST_HITS]}, self.max_tokens)
         return block if memory_block.PREAMBLE in block else ""
 
-    def fetch(self, transport: Transport, timeout: float) -> str:
+    def fetch(self, call: Callable[[str, dict[str, Any], float], Any], timeout: float) -> str:
         arguments = self.recall_arguments()
-        return self.block(transport.call("recall", arguments, timeout).result) if arguments else ""
+        return self.block(call("recall", arguments, timeout).result) if arguments else ""
 
 
 def _query(text: str) -> str:

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from stash.store.child import run_in_child
-from stash.store.local.locks import locked
+from stash.database.child import run_in_child
+from stash.database.local.locks import locked
 
 MAJOR_VERSION = "18"
 
@@ -20,6 +20,6 @@ def installed_binaries(cache: Path, major: str = MAJOR_VERSION) -> Path:
         with locked(cache / f"postgresql-{major}.lock"):
             if not complete.exists():
                 shutil.rmtree(prefix, ignore_errors=True)
-                run_in_child("stash.store.local.download", prefix=str(prefix), major=major)
+                run_in_child("stash.database.local.download", prefix=str(prefix), major=major)
                 complete.touch()
     return prefix / "bin"

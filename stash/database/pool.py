@@ -14,10 +14,16 @@ from contextlib import suppress
 import asyncpg
 from prometheus_client import Gauge, Histogram
 
+from stash.database.connector import (
+    CONNECTION_ERRORS,
+    Connector,
+    Session,
+    UnreachableError,
+    connect,
+)
+from stash.database.dsn import Server
+from stash.database.queries import Connection
 from stash.domain.errors import UnavailableError
-from stash.store.connector import CONNECTION_ERRORS, Connector, Session, UnreachableError, connect
-from stash.store.dsn import Server
-from stash.store.queries import Connection
 
 logger = logging.getLogger(__name__)
 

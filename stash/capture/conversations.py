@@ -3,7 +3,7 @@
 Applications send the whole history with every request, or a window of it. A turn's ref comes from
 its words and how often they came before it in the request, so a turn that is sent again, by any
 process, lands on an episode that exists. Once a window has dropped the first "yes", a second one
-would land there too: the ledger tells them apart by what came before each.
+would land there too: the conversations tells them apart by what came before each.
 """
 
 import threading
@@ -14,15 +14,15 @@ from hashlib import blake2b
 from typing import Any
 from uuid import uuid4
 
-from stash.client.exchange import Exchange
-from stash.client.turns import Turn
+from stash.capture.exchange import Exchange
+from stash.capture.turns import Turn
 
 Item = dict[str, Any]
 
 _REMEMBERED_TURNS = 20_000
 
 
-class Ledger:
+class Conversations:
     """The turns that this process saw last, as hashes."""
 
     def __init__(self) -> None:
@@ -47,9 +47,14 @@ class Recording:
     """The episodes of one exchange. `place` tells one server's namespace from any other."""
 
     def __init__(
-        self, ledger: Ledger, place: Hashable, exchange: Exchange, source: str, session: str | None
+        self,
+        conversations: Conversations,
+        place: Hashable,
+        exchange: Exchange,
+        source: str,
+        session: str | None,
     ) -> None:
-        self._ledger = ledger
+        self._conversations = conversations
         self._place = place
         self._turns = exchange.turns
         self._labels = {"source": source, "session": session}
@@ -74,17 +79,17 @@ class Recording:
     def not_stored(self, items: Iterable[Item]) -> None:
         """Let a later request's history bring these again."""
         for item in items:
-            self._ledger.drop((self._place, item["ref"]))
+            self._conversations.drop((self._place, item["ref"]))
 
     def _opening(self, turn: Turn) -> str:
         """Without a history, the same words twice running are a retry, and otherwise new."""
         key, words = (self._place, self._conversation), _words(turn)
         opening = words + uuid4().hex
-        last = self._ledger.note(key, opening)
+        last = self._conversations.note(key, opening)
         if last and last.startswith(words):
             return last
-        self._ledger.drop(key)
-        self._ledger.note(key, opening)
+        self._conversations.drop(key)
+        self._conversations.note(key, opening)
         return opening
 
     def _item(self, turn: Turn, *, is_new: bool) -> Item | None:
@@ -92,7 +97,7 @@ class Recording:
         self._times_said[words] += 1
         self._context = _digest(self._context, words)
         ref = f"turn:{_digest(self._conversation, words, str(self._times_said[words]))}"
-        first_context = self._ledger.note((self._place, ref), self._context)
+        first_context = self._conversations.note((self._place, ref), self._context)
         if first_context and not is_new:
             return None
         if first_context and first_context != self._context:

@@ -5,11 +5,11 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
+from stash.dispatch.arguments import InNamespace, InNamespaces
 from stash.domain import paths
 from stash.domain.access import Caller
 from stash.domain.errors import InvalidInputError, NotFoundError
 from stash.domain.records import Kind, Record
-from stash.operations.arguments import InNamespace, InNamespaces
 from stash.runtime import Runtime
 from stash.store import namespaces, records
 from stash.store.changes import Actor, Change, changing

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TypeVar
 
+from stash.database.child import run_in_child
+from stash.database.connector import CONNECTION_ERRORS, Connector, UnreachableError
+from stash.database.local.sharing import local_server
+from stash.database.queries import Connection
+from stash.database.schema import needs_migration
 from stash.domain.errors import SetupError
 from stash.settings import Settings
-from stash.store.child import run_in_child
-from stash.store.connector import CONNECTION_ERRORS, Connector, UnreachableError
-from stash.store.local.sharing import local_server
-from stash.store.queries import Connection
-from stash.store.schema import needs_migration
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ def database_server(settings: Settings) -> AbstractContextManager[str]:
 
 def migrate(dsn: str) -> None:
     if inspect_database(dsn, needs_migration):
-        run_in_child("stash.store.migrations", dsn=dsn)
+        run_in_child("stash.database.migrations", dsn=dsn)
 
 
 def inspect_database(dsn: str, question: Callable[[Connection], Awaitable[T]]) -> T:

@@ -18,10 +18,10 @@ from psycopg.rows import dict_row
 from pydantic import BaseModel, ValidationError
 
 from stash import __version__
+from stash.database.migrations import transaction, upgrade_to
+from stash.database.queries import Row, bind
+from stash.database.schema import revisions
 from stash.domain.errors import ConflictError, InvalidInputError, SetupError
-from stash.store.migrations import transaction, upgrade_to
-from stash.store.queries import Row, bind
-from stash.store.schema import revisions
 
 _MANIFEST = "manifest.json"
 _Cursor = psycopg.RawCursor[Row]

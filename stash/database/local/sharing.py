@@ -10,10 +10,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
+from stash.database.local.binaries import MAJOR_VERSION, installed_binaries
+from stash.database.local.cluster import PORT, ROLE, Cluster, socket_path
+from stash.database.local.locks import is_held, locked
 from stash.domain.errors import SetupError
-from stash.store.local.binaries import MAJOR_VERSION, installed_binaries
-from stash.store.local.cluster import PORT, ROLE, Cluster, socket_path
-from stash.store.local.locks import is_held, locked
 
 logger = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from stash.client.storing import store
-from stash.client.transcripts import TranscriptReader
+from stash.capture.storing import store
+from stash.capture.transcripts import TranscriptReader
+from stash.capture.turns import as_mapping
 from stash.client.transport import Transport
-from stash.client.turns import as_mapping
 from stash.domain.limits import KB, MB
 from stash.home import home_folder
 

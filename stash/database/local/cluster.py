@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stash.database.local.locks import is_held, locked
 from stash.domain.errors import SetupError
-from stash.store.local.locks import is_held, locked
 
 ROLE = "stash"
 PORT = 5432  # It only names the socket.
