@@ -24,8 +24,9 @@ WHERE r.namespace_id = :namespace_id
 WITH heir AS (
     SELECT * FROM unnest(:gone::bigint[], :kept::bigint[]) AS heir (gone, kept)
 ), own_sources AS (
-    INSERT INTO stash.sources (namespace_id, record_id, source_id, quote, withheld_for, withheld_quote)
-    SELECT s.namespace_id, heir.kept, s.source_id, s.quote, s.withheld_for, s.withheld_quote
+    INSERT INTO stash.sources
+        (namespace_id, record_id, source_id, quote, start, withheld_for, withheld_quote)
+    SELECT s.namespace_id, heir.kept, s.source_id, s.quote, s.start, s.withheld_for, s.withheld_quote
     FROM heir JOIN stash.sources s ON s.record_id = heir.gone
     WHERE s.namespace_id = :namespace_id AND s.record_id = ANY (:gone)
     ON CONFLICT DO NOTHING

@@ -17,9 +17,9 @@ SELECT array_agg(id ORDER BY id) FROM added;
 -- name: cite
 -- A record that needs all of its sources expires with the first of them.
 WITH cited AS (
-    INSERT INTO stash.sources (namespace_id, record_id, source_id, quote)
+    INSERT INTO stash.sources (namespace_id, record_id, source_id, quote, start)
     SELECT :namespace_id, *
-    FROM unnest(:record_ids::bigint[], :source_ids::bigint[], :quotes::text[])
+    FROM unnest(:record_ids::bigint[], :source_ids::bigint[], :quotes::text[], :starts::int[])
     ON CONFLICT DO NOTHING
     RETURNING record_id, (
         SELECT expires_at FROM stash.records WHERE namespace_id = :namespace_id AND id = source_id

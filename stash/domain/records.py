@@ -38,6 +38,8 @@ class Source:
 
     id: int
     quote: str | None = None
+    # Where the quote begins in the source's text, in characters from 0.
+    start: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

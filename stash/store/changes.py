@@ -73,6 +73,7 @@ class Change:
                 record_ids=[record_id for record_id, _ in pairs],
                 source_ids=[source.id for _, source in pairs],
                 quotes=[source.quote for _, source in pairs],
+                starts=[source.start for _, source in pairs],
             )
 
     async def note(self, ids: Sequence[int], change: str, related_id: int | None = None) -> None:

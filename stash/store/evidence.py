@@ -93,11 +93,11 @@ async def add(change: Change, filings: Sequence[tuple[int, Evidence]]) -> None:
     """File each piece of evidence under a fact. An episode's quotes are kept one to a line."""
     if not filings:
         return
-    quotes: dict[tuple[int, int], dict[str, None]] = defaultdict(dict)
+    quotes: dict[tuple[int, int], dict[str, int | None]] = defaultdict(dict)
     for fact_id, one in filings:
-        quotes[fact_id, one.episode_id][one.quote] = None
+        quotes[fact_id, one.episode_id].setdefault(one.quote, None)
     await change.cite(
-        (fact_id, Source(episode_id, "\n".join(lines)))
+        (fact_id, Source(episode_id, "\n".join(lines), next(iter(lines.values()))))
         for (fact_id, episode_id), lines in quotes.items()
     )
     rows = [
