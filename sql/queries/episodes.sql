@@ -1,11 +1,13 @@
 -- name: add
 -- In the order of their refs, so that two overlapping batches cannot deadlock.
 INSERT INTO stash.episodes
-    (namespace_id, id, speaker, role, session, source, tags, ref, ref_digest, claims)
-SELECT :namespace_id, id, speaker, role, session, source, tags, ref, decode(digest, 'hex'), claims
+    (namespace_id, id, speaker, role, session, source, tags, ref, ref_digest, claims, metadata,
+     utc_offset)
+SELECT :namespace_id, id, speaker, role, session, source, tags, ref, decode(digest, 'hex'), claims,
+       metadata, utc_offset
 FROM jsonb_to_recordset(:episodes) AS new (
     id bigint, speaker text, role text, session text, source text, tags text[], ref text,
-    digest text, claims jsonb
+    digest text, claims jsonb, metadata jsonb, utc_offset smallint
 )
 ORDER BY ref;
 
@@ -19,7 +21,8 @@ CROSS JOIN LATERAL (
 -- name: page
 -- The newest of each namespace come straight from the index; only those are sorted.
 SELECT r.id, r.namespace, r.namespace_id, r.content, r.status, r.superseded_by, r.occurred_at,
-       r.created_at, r.expires_at, e.speaker, e.role, e.session, e.source, e.tags, e.ref
+       r.created_at, r.expires_at, e.speaker, e.role, e.session, e.source, e.tags, e.ref,
+       e.metadata
 FROM (
     SELECT newest.*
     FROM unnest(:namespace_ids::bigint[]) AS covered (id)
@@ -35,6 +38,8 @@ FROM (
           AND (:session::text IS NULL OR e.session = :session)
           AND (:source::text IS NULL OR e.source = :source)
           AND (:tags::text[] IS NULL OR e.tags @> :tags)
+          AND (nullif(:metadata::jsonb, '{}') IS NULL
+               OR stash.metadata_labels(e.metadata) @> (SELECT stash.metadata_labels(:metadata)))
         ORDER BY r.occurred_at DESC, r.id DESC
         LIMIT :limit::bigint + :offset::bigint
     ) newest

@@ -1,7 +1,8 @@
 """Argument types that operations share, read as leniently as real clients need."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from pydantic import (
 
 from stash.domain import limits, paths
 from stash.domain.durations import parse_duration
+from stash.domain.episodes import check_metadata
 from stash.domain.errors import InvalidInputError
 from stash.domain.text import clean
 
@@ -42,16 +44,39 @@ def _path(value: str) -> str:
         raise ValueError(str(error)) from None
 
 
-def _time(value: Any) -> datetime:
+def _local_time(value: Any) -> datetime:
     try:
         moment = datetime.fromisoformat(str(value).strip().upper())
-        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except ValueError:
         raise ValueError("write an ISO 8601 time such as 2024-03-01T09:30:00Z") from None
     # The margin leaves room for date arithmetic.
     if not 1000 <= moment.year <= 9000:
         raise ValueError("the year must be between 1000 and 9000")
     return moment
+
+
+def _time(value: Any) -> datetime:
+    return _local_time(value).astimezone(UTC)
+
+
+def _latest_time(value: Any) -> datetime:
+    """As an upper bound, a date with no time of day covers its day."""
+    try:
+        date.fromisoformat(str(value).strip())
+    except ValueError:
+        return _local_time(value)
+    return _time(value) + timedelta(days=1, microseconds=-1)
+
+
+def _metadata(value: Any) -> Any:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = clean(json.loads(value))
+    if not isinstance(value, dict):
+        raise ValueError('give a JSON object such as {"ticket": 42}')
+    check_metadata(value)
+    return value
 
 
 def _not_boolean(value: Any) -> Any:
@@ -88,6 +113,11 @@ OptionalId = Annotated[
 Ids = Annotated[list[Id], Field(max_length=100), CommaList, AsString]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 Time = Annotated[datetime, BeforeValidator(_time), AsString]
+# These two keep the caller's offset from UTC.
+LocalTime = Annotated[datetime, BeforeValidator(_local_time), AsString]
+LatestTime = Annotated[datetime, BeforeValidator(_latest_time), AsString]
+# Shown as a string, because some clients reject an object whose keys are not listed.
+Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata), AsString]
 Duration = Annotated[timedelta, BeforeValidator(lambda value: parse_duration(str(value))), AsString]
 Path = Annotated[str, AfterValidator(_path)]
 Paths = Annotated[list[Path], Field(min_length=1, max_length=1000), CommaList, AsString]
@@ -147,9 +177,9 @@ class Page(InNamespaces):
 class EpisodeFilters(Arguments):
     since: Time | None = None
     """Only what occurred at or after this ISO 8601 time."""
-    until: Time | None = None
-    """Only what occurred at or before this ISO 8601 time."""
-    as_of: Time | None = None
+    until: LatestTime | None = None
+    """Only what occurred at or before this ISO 8601 time. A date alone covers its day."""
+    as_of: LatestTime | None = None
     """Read memory as it held at this ISO 8601 time."""
     speaker: Label | None = None
     """Only what this speaker said."""
@@ -159,5 +189,7 @@ class EpisodeFilters(Arguments):
     """Only what came from this source."""
     tags: Labels | None = None
     """Comma-separated tags, all of which must be present."""
+    metadata: Metadata | None = None
+    """A JSON object. Only episodes whose metadata has all of these values."""
     include_history: bool = False
     """Include what was superseded or corrected."""

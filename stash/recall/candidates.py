@@ -74,6 +74,7 @@ async def fetch(
         "namespace_ids": namespace_ids,
         "size": keywords.size,
         "labels": _joined("&", map(_quoted, options.labels)),
+        "metadata": options.metadata or None,
         "span": Range(options.since, options.latest, upper_inc=True) if timed else None,
         "as_of": options.as_of,
         "history": options.include_history,

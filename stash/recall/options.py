@@ -1,8 +1,9 @@
 """What a search may be narrowed by, and how much it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class Options:
     session: str | None = None
     source: str | None = None
     tags: Sequence[str] | None = None
+    metadata: Mapping[str, Any] | None = None
     include_history: bool = False
     rerank: bool = False
     # Score every passage in scope, however many: the yardstick for the indexes.
@@ -28,6 +30,11 @@ class Options:
         named = {"speaker": self.speaker, "session": self.session, "source": self.source}
         labels = [f" {name} {value}" for name, value in named.items() if value is not None]
         return labels + [f" tag {tag}" for tag in self.tags or ()]
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether only episodes with certain labels or metadata are wanted."""
+        return bool(self.labels or self.metadata)
 
     @property
     def latest(self) -> datetime | None:

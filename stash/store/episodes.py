@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -29,6 +29,7 @@ class Episode(TypedDict):
     source: str | None
     tags: list[str]
     ref: str | None
+    metadata: dict[str, Any] | None
 
 
 class Referenced(NamedTuple):
@@ -73,6 +74,8 @@ async def add(change: Change, episodes: Sequence[NewEpisode]) -> list[int]:
             "ref": episode.ref,
             "digest": digest(episode.content) if episode.ref else None,
             "claims": episode.claims or None,
+            "metadata": episode.metadata or None,
+            "utc_offset": episode.minutes_east,
         }
         for episode_id, episode in zip(ids, episodes, strict=True)
     ]
