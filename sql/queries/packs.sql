@@ -1,3 +1,6 @@
+-- name: freeze
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+
 -- name: namespaces
 SELECT n.id, n.slug, n.name, n.description, (
     SELECT jsonb_build_object('focus', focus, 'expires_at', expires_at) FROM stash.contexts
@@ -22,7 +25,7 @@ WITH unread AS MATERIALIZED (
     LEFT JOIN unread ON unread.record_id = r.id
     WHERE r.namespace_id = :namespace_id AND (r.kind <> 'link' OR r.origin = 'asserted')
       AND (NOT :knowledge OR (
-          r.kind IN ('fact', 'failure', 'pattern', 'relationship', 'contradiction', 'causal_link', 'link')
+          r.kind = ANY (:skill_kinds)
           AND r.status NOT IN ('superseded', 'expired')
           AND NOT EXISTS (
               SELECT FROM stash.sources s
@@ -48,30 +51,6 @@ SELECT r.kind AS type, r.id,
         ))
     ) THEN 'asserted' ELSE r.origin END AS origin,
     r.created_at, r.occurred_at, r.valid_until, r.superseded_by, r.expires_at,
-    jsonb_strip_nulls(CASE r.kind
-        WHEN 'episode' THEN
-            (SELECT to_jsonb(t) FROM stash.episodes t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'fact' THEN
-            (SELECT to_jsonb(t) FROM stash.facts t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'claim' THEN
-            (SELECT to_jsonb(t) FROM stash.claims t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'relationship' THEN
-            (SELECT to_jsonb(t) FROM stash.relationships t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'contradiction' THEN
-            (SELECT to_jsonb(t) FROM stash.contradictions t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'causal_link' THEN
-            (SELECT to_jsonb(t) FROM stash.causal_links t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'link' THEN
-            (SELECT to_jsonb(t) FROM stash.links t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'hypothesis' THEN
-            (SELECT to_jsonb(t) FROM stash.hypotheses t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'goal' THEN
-            (SELECT to_jsonb(t) FROM stash.goals t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'failure' THEN
-            (SELECT to_jsonb(t) FROM stash.failures t WHERE t.namespace_id = :namespace_id AND id = r.id)
-        WHEN 'note' THEN
-            (SELECT to_jsonb(t) FROM stash.notes t WHERE t.namespace_id = :namespace_id AND id = r.id)
-    END) AS details,
     CASE WHEN :knowledge AND r.kind = 'fact' THEN (
         -- Its first statement stands for all of its evidence.
         SELECT jsonb_build_array(jsonb_build_object('evidence', jsonb_build_array(jsonb_build_object(
@@ -87,6 +66,7 @@ SELECT r.kind AS type, r.id,
         SELECT jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
             'source_id', s.source_id,
             'quote', CASE WHEN NOT :knowledge THEN s.quote END,
+            'start', CASE WHEN NOT :knowledge AND s.start >= 0 THEN s.start END,
             'evidence', (
                 SELECT jsonb_agg(
                     to_jsonb(v) - '{namespace_id,fact_id,episode_id,adopted_at}'::text[]
@@ -98,7 +78,7 @@ SELECT r.kind AS type, r.id,
         )) ORDER BY s.source_id)
         FROM stash.sources s
         WHERE s.namespace_id = :namespace_id AND s.record_id = r.id AND s.withheld_for IS NULL AND (
-            SELECT NOT :knowledge OR kind IN ('fact', 'failure') FROM stash.live
+            SELECT NOT :knowledge OR kind = ANY (:skill_kinds) FROM stash.live
             WHERE namespace_id = :namespace_id AND id = s.source_id
         )
     ) END AS sources,
@@ -201,8 +181,8 @@ SELECT :namespace_id, :focus, :expires_at WHERE :expires_at::timestamptz > now()
 ON CONFLICT DO NOTHING;
 
 -- name: copy_sources
-INSERT INTO stash.sources (namespace_id, record_id, source_id, quote)
-SELECT :namespace_id, record_id, source_id, quote
+INSERT INTO stash.sources (namespace_id, record_id, source_id, quote, start)
+SELECT :namespace_id, record_id, source_id, quote, start
 FROM jsonb_populate_recordset(NULL::stash.sources, :rows)
 ON CONFLICT DO NOTHING;
 
@@ -215,69 +195,8 @@ FROM jsonb_to_recordset(:rows) AS event (
     operation text
 );
 
--- name: copy_records
-INSERT INTO stash.records
-SELECT * FROM jsonb_populate_recordset(NULL::stash.records, :rows);
-
--- name: copy_episodes
-INSERT INTO stash.episodes
-SELECT * FROM jsonb_populate_recordset(NULL::stash.episodes, :rows);
-
--- name: copy_facts
-INSERT INTO stash.facts
-SELECT * FROM jsonb_populate_recordset(NULL::stash.facts, :rows);
-
--- name: copy_claims
-INSERT INTO stash.claims
-SELECT * FROM jsonb_populate_recordset(NULL::stash.claims, :rows);
-
--- name: copy_relationships
-INSERT INTO stash.relationships
-SELECT * FROM jsonb_populate_recordset(NULL::stash.relationships, :rows);
-
--- name: copy_contradictions
-INSERT INTO stash.contradictions
-SELECT * FROM jsonb_populate_recordset(NULL::stash.contradictions, :rows);
-
--- name: copy_causal_links
-INSERT INTO stash.causal_links
-SELECT * FROM jsonb_populate_recordset(NULL::stash.causal_links, :rows);
-
--- name: copy_links
-INSERT INTO stash.links
-SELECT * FROM jsonb_populate_recordset(NULL::stash.links, :rows);
-
--- name: copy_hypotheses
-INSERT INTO stash.hypotheses
-SELECT * FROM jsonb_populate_recordset(NULL::stash.hypotheses, :rows);
-
--- name: copy_goals
-INSERT INTO stash.goals
-SELECT * FROM jsonb_populate_recordset(NULL::stash.goals, :rows);
-
--- name: copy_failures
-INSERT INTO stash.failures
-SELECT * FROM jsonb_populate_recordset(NULL::stash.failures, :rows);
-
--- name: copy_notes
-INSERT INTO stash.notes
-SELECT * FROM jsonb_populate_recordset(NULL::stash.notes, :rows);
-
--- name: copy_strengths
-INSERT INTO stash.strengths
-SELECT * FROM jsonb_populate_recordset(NULL::stash.strengths, :rows);
-
--- name: copy_versions
-INSERT INTO stash.versions
-SELECT * FROM jsonb_populate_recordset(NULL::stash.versions, :rows);
-
--- name: copy_themes
-INSERT INTO stash.themes
-SELECT * FROM jsonb_populate_recordset(NULL::stash.themes, :rows);
-
--- name: copy_open_sessions
-INSERT INTO stash.open_sessions
-SELECT * FROM jsonb_populate_recordset(NULL::stash.open_sessions, :rows);
+-- name: copy
+INSERT INTO stash.{0} SELECT * FROM jsonb_populate_recordset(NULL::stash.{0}, :rows);
 
 -- name: copy_evidence
 INSERT INTO stash.evidence

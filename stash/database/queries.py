@@ -29,10 +29,16 @@ def _parsed(file: str) -> Any:
 
 @cache
 def statement(query: str) -> Statement:
-    """`records.find` is the statement named `find` in `records.sql`."""
-    file, name = query.split(".")
+    """`records.find` is the statement named `find` in `records.sql`.
+
+    Words after the name are tables and columns that the code chose, never a caller:
+    `kinds.load goals` puts `goals` in place of that statement's `{0}`.
+    """
+    file, name, *identifiers = query.replace(".", " ").split()
     queries = _parsed(file)
-    return Statement(getattr(queries, name).sql, queries.driver_adapter.var_sorted[name])
+    sql = getattr(queries, name).sql
+    parameters = queries.driver_adapter.var_sorted[name]
+    return Statement(sql.format(*identifiers) if identifiers else sql, parameters)
 
 
 def bind(query: str, values: dict[str, Any]) -> tuple[Any, ...]:

@@ -15,20 +15,11 @@ from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.limits import KB
 from stash.domain.records import Kind, Record
-from stash.store import contradictions
+from stash.store import contradictions, kinds
 
 _PAGE_BYTES = 32 * KB
 _LISTED = 40
 _MENTION_CHARACTERS = 300
-_DETAILS = {
-    Kind.FACT: "facts.load",
-    Kind.CLAIM: "claims.load",
-    Kind.RELATIONSHIP: "explain.relationship",
-    Kind.CAUSAL_LINK: "explain.causal_link",
-    Kind.GOAL: "goals.get",
-    Kind.FAILURE: "failures.get",
-    Kind.HYPOTHESIS: "hypotheses.get",
-}
 
 
 class Explain(ById):
@@ -128,13 +119,13 @@ async def explain(call: Call, arguments: Explain) -> Explanation:
 
 
 async def _details(connection: Connection, record: Record) -> Row:
-    key = {"namespace_id": record.namespace_id, "id": record.id}
     if record.kind is Kind.CONTRADICTION:
         found = await contradictions.load(connection, record.namespace_id, [record.id])
         return {**found[0], "content": found[0]["question"]} if found else {}
-    if query := _DETAILS.get(record.kind):
-        return await connection.row(query, **key, ids=[record.id]) or {}
-    return await connection.value("explain.details", **key, kind=record.kind) or {}
+    kind = kinds.KINDS[record.kind]
+    rows = await kinds.load(connection, record.namespace_id, kind.view or kind.table, [record.id])
+    row = rows.get(record.id, {})
+    return {name: value for name, value in row.items() if not isinstance(value, bytes)}
 
 
 def _page(text: str, offset: int) -> str:

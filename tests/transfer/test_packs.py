@@ -5,6 +5,7 @@ import pytest
 from stash.domain.access import Scope
 from stash.domain.errors import ForbiddenError, InvalidInputError, TooLargeError
 from stash.domain.records import Kind
+from stash.store.kinds import KINDS
 from stash.transfer.packs import format as pack_format
 from tests.support.consolidation import drain
 from tests.support.postgres import execute
@@ -167,7 +168,7 @@ async def test_a_pack_is_verified_before_anything_is_written(stash, database_url
     damaged = {
         "does not match its hash": pack.replace("Tessaly", "Mallory"),
         "is incomplete": pack[: pack.index('{"type":"end"')],
-        "format version 2.*Upgrade": changed(None, version=2),
+        "format version 3.*Upgrade": changed(None, version=3),
         "last line counts": changed("end", records=1),
         "line 2: A namespace is a path": changed("namespace", path="/../other"),
         "line 3: the status of a": changed("episode", status="boiling"),
@@ -204,7 +205,7 @@ async def test_a_key_exports_and_imports_within_its_namespace(stash):
 
 async def test_a_pack_of_the_first_format_version_still_imports(stash):
     entry = await import_path(stash, Path(__file__).with_name("pack_version_1.jsonl"))
-    assert set(entry["kinds"]) == set(Kind)
+    assert set(entry["kinds"]) == set(Kind) - {Kind.UPDATE, Kind.STANDING}
     status = await standing(stash, "/team/orrin")
     assert [status[value] for value in ("kestrel", "merlin", "40 GB")] == [
         "superseded",
@@ -214,7 +215,7 @@ async def test_a_pack_of_the_first_format_version_still_imports(stash):
 
 
 CARRIED = {
-    **{details.table: details for details in pack_format.DETAILS.values() if details.table},
+    **{details.table: details for details in KINDS.values() if details.table},
     **dict.fromkeys(("records", "versions", "themes", "open_sessions"), pack_format.Record),
     "namespaces": pack_format.Namespace,
     "contexts": pack_format.Context,
@@ -239,7 +240,7 @@ NOT_CARRIED = {
 
 
 def test_a_pack_carries_every_kind_and_column_or_says_why_not(database_url):
-    assert set(pack_format.DETAILS) == set(Kind)
+    assert set(KINDS) == set(Kind)
     columns = execute(
         database_url,
         """SELECT table_name, column_name FROM information_schema.columns

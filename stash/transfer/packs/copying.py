@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from stash.domain.episodes import NewEpisode
-from stash.domain.records import RECALLABLE, Kind
+from stash.domain.records import Kind
 from stash.knowledge.episodes import store_episodes
 from stash.store import episodes
 from stash.store.changes import Change
 from stash.store.facts import index_key
+from stash.store.kinds import KINDS, RECALLABLE
 from stash.transfer.ledger import Importing
-from stash.transfer.packs.format import DETAILS
 from stash.transfer.packs.matching import Line, Matches, State
 
 # The source of an episode that records a fact which came without its own.
@@ -41,7 +41,8 @@ class Copier:
                 )
         mark = await self.change.value("packs.next_arrival")
         for table, rows in tables.items():
-            await self.change.run(f"packs.copy_{table}", rows=rows)
+            query = "packs.copy_history" if table == "history" else f"packs.copy {table}"
+            await self.change.run(query, rows=rows)
         waiting = [local_id for local_id, line in new.items() if line["waiting"]]
         await self.change.run("packs.spare_the_worker", mark=mark, ids=list(new), waiting=waiting)
         await self.change.note(list(new), "imported", self.under_way.id)
@@ -52,7 +53,7 @@ class Copier:
 
     def _rows(self, line: Line) -> list[tuple[str, Line]]:
         """The record's rows, each with its table, the parent first."""
-        local, kind = self.matches.local, DETAILS[line["type"]]
+        local, kind = self.matches.local, KINDS[line["type"]]
         record = {name: line.get(name) for name in _COLUMNS.split()}
         record |= {"kind": line["type"], "superseded_by": local(line.get("superseded_by"))}
         rows = [("records", record)]
@@ -102,8 +103,9 @@ class Copier:
         for line, source in cited:
             record_id = self._id(line)
             source_id = self.matches.local(source.get("source_id")) or next(recorded)
-            quote = source.get("quote") if "source_id" in source else line["content"]
-            sources.append({"record_id": record_id, "source_id": source_id, "quote": quote})
+            quoted = source if "source_id" in source else {"quote": line["content"], "start": 0}
+            ends = {"record_id": record_id, "source_id": source_id}
+            sources.append(ends | {name: quoted.get(name) for name in ("quote", "start")})
             place = {"namespace_id": self.change.namespace_id, "fact_id": record_id}
             evidence += [one | place | {"episode_id": source_id} for one in source["evidence"]]
             if not self._is_new(line["id"]):

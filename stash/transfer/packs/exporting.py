@@ -7,12 +7,13 @@ from typing import IO, Any
 
 from typing_extensions import TypedDict
 
-from stash.database.queries import bind
+from stash.database.queries import Row, bind
 from stash.domain import paths
 from stash.domain.errors import TooLargeError
 from stash.domain.limits import describe_size
 from stash.runtime import Runtime
-from stash.transfer.packs.format import DETAILS
+from stash.store import kinds
+from stash.store.kinds import KINDS
 from stash.transfer.packs.lines import Contents, PackWriter
 from stash.transfer.progress import Progress
 
@@ -38,17 +39,23 @@ async def export(
     root = commonpath(named)
     writer = PackWriter(file, paths.relative(caller_root, root), contents)
     knowledge = contents == "knowledge"
+    skill = [kind for kind in KINDS if KINDS[kind].in_skill_packs]
     async with runtime.database.transaction() as connection:
+        await connection.run("packs.freeze")
         await connection.run("imports.plan_for_growth")
         for namespace in await connection.rows(
             "packs.namespaces", paths=named, knowledge=knowledge
         ):
-            values = {"namespace_id": namespace.pop("id"), "knowledge": knowledge}
+            namespace_id = namespace.pop("id")
             writer.namespace({"path": paths.relative(root, namespace.pop("slug")), **namespace})
-            # One statement, so one moment's view of a namespace however long this takes.
+            values = {"namespace_id": namespace_id, "knowledge": knowledge, "skill_kinds": skill}
             cursor = await connection.raw.cursor(*bind("packs.records", values))
             while rows := await cursor.fetch(_RECORDS_A_FETCH):
-                await asyncio.to_thread(_write, writer, rows)
+                details: dict[int, Row] = {}
+                for kind in {row["type"] for row in rows}:
+                    ids = [row["id"] for row in rows if row["type"] == kind]
+                    details |= await kinds.load(connection, namespace_id, KINDS[kind].table, ids)
+                await asyncio.to_thread(_write, writer, rows, details)
                 progress("Exporting", writer.records, 0)
                 if limit and writer.size > limit:
                     raise TooLargeError(
@@ -58,8 +65,8 @@ async def export(
     return {"records": writer.records, "sha256": writer.finish()}
 
 
-def _write(writer: PackWriter, rows: Sequence[Any]) -> None:
+def _write(writer: PackWriter, rows: Sequence[Any], details: dict[int, Row]) -> None:
     for row in rows:
-        carried = DETAILS[row["type"]].model_fields
-        details = {name: value for name, value in (row["details"] or {}).items() if name in carried}
-        writer.record({**row, "details": details})
+        own, carried = details.get(row["id"], {}), KINDS[row["type"]].model_fields
+        fields = {name: own[name] for name in carried if own.get(name) is not None}
+        writer.record({**row, "details": fields})

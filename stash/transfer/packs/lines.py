@@ -14,7 +14,7 @@ from stash.domain.errors import InvalidInputError
 from stash.transfer.readers.cursor import Cursor
 
 FORMAT = "stash-pack"
-VERSION = 1
+VERSION = 2
 
 Contents = Literal["everything", "knowledge"]
 
@@ -70,10 +70,10 @@ def check_whole(cursor: Cursor) -> None:
     for line in _filled_lines(cursor):
         if last:
             hashed.update(f"{last}\n".encode())
-        elif (version := _decoded(line).get("version")) != VERSION:
+        elif (version := _decoded(line).get("version")) not in range(1, VERSION + 1):
             raise InvalidInputError(
-                f"this pack has format version {str(version)[:16]}, and this Stash reads version "
-                f"{VERSION}. Upgrade Stash."
+                f"this pack has format version {str(version)[:16]}, and this Stash reads "
+                f"versions up to {VERSION}. Upgrade Stash."
             )
         last = line
     end = _decoded(last)

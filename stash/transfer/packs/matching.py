@@ -10,6 +10,7 @@ from typing import Any
 from stash.domain.records import Kind
 from stash.store import episodes
 from stash.store.changes import Change
+from stash.store.kinds import KINDS
 from stash.transfer.packs.verifying import Section
 from stash.transfer.progress import in_batches
 
@@ -103,8 +104,8 @@ def _is_supported(line: Line, matches: Matches) -> bool:
         matches.state(source["source_id"]) if "source_id" in source else State.NEW
         for source in line["sources"]
     }
-    if line["type"] in (Kind.FACT, Kind.CLAIM):
+    if KINDS[line["type"]].needs_one_source:
         return State.NEW in states
-    if line["type"] in (Kind.RELATIONSHIP, Kind.CONTRADICTION) and State.NEW not in states:
+    if KINDS[line["type"]].recomputed and State.NEW not in states:
         return False
     return State.GONE not in states

@@ -13,7 +13,8 @@ from stash.domain.credentials import sanitise
 from stash.domain.errors import InvalidInputError
 from stash.domain.records import Kind
 from stash.domain.text import map_strings
-from stash.transfer.packs.format import DETAILS, Header, Namespace, Record
+from stash.store.kinds import KINDS
+from stash.transfer.packs.format import Header, Namespace, Record
 from stash.transfer.packs.lines import check_whole, decoded_lines, is_pack
 from stash.transfer.progress import Progress
 from stash.transfer.readers.cursor import Cursor
@@ -125,7 +126,7 @@ class _Ahead:
             for source in record.sources
             if source.source_id
         }
-        kinds |= {record.details[name]: kind for name, kind in DETAILS[record.type].needs.items()}
+        kinds |= {record.details[name]: kind for name, kind in KINDS[record.type].needs.items()}
         for pack_id, kind in kinds.items():
             self._named.extend((line, pack_id, _KINDS.index(kind) if kind else self._ANY))
 

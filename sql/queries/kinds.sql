@@ -1,0 +1,2 @@
+-- name: load
+SELECT * FROM stash.{0} WHERE namespace_id = :namespace_id AND id = ANY (:ids);

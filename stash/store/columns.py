@@ -1,0 +1,57 @@
+"""The types of stored columns, with the limits that a value from outside must meet."""
+
+from dataclasses import asdict
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from typing import Annotated
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+)
+
+from stash.domain import limits
+from stash.domain.statements import Statement
+from stash.store.evidence import dump_statement
+
+
+def _within(limit: int) -> AfterValidator:
+    def check(text: str, info: ValidationInfo) -> str:
+        limits.check_size(info.field_name or "A text", text, limit)
+        return text
+
+    return AfterValidator(check)
+
+
+def _in_range(moment: datetime) -> datetime:
+    if not MINYEAR < moment.year < MAXYEAR:
+        raise ValueError("the year is out of range")
+    return moment.astimezone(UTC)
+
+
+def _checked(statement: Statement) -> Statement:
+    for name, text in asdict(statement).items():
+        limits.check_size(name, str(text), limits.EPISODE_BYTES)
+    if not 0 <= statement.confidence <= 1:
+        raise ValueError("a confidence is between 0 and 1")
+    if statement.date and not (statement.date.tzinfo and _in_range(statement.date)):
+        raise ValueError("a date needs its time zone")
+    return statement
+
+
+Text = Annotated[str, _within(limits.EPISODE_BYTES)]
+Label = Annotated[str, _within(limits.LABEL_BYTES)]
+Time = Annotated[AwareDatetime, AfterValidator(_in_range)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Integer = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+Position = Annotated[int, Field(ge=0, lt=2**31)]
+Hash = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+Said = Annotated[Statement, AfterValidator(_checked), PlainSerializer(dump_statement)]
+Id = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+# For models made of these: an unknown field, or a number that is not finite, is refused.
+CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
