@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from stash.domain import limits
+from stash.domain.episodes import check_metadata
 from stash.domain.statements import Statement
 from stash.store.evidence import dump_statement
 
@@ -42,6 +43,12 @@ def _checked(statement: Statement) -> Statement:
     return statement
 
 
+def _small(metadata: dict[str, Any]) -> dict[str, Any]:
+    check_metadata(metadata)
+    return metadata
+
+
+Metadata = Annotated[dict[str, Any], AfterValidator(_small)]
 Text = Annotated[str, _within(limits.EPISODE_BYTES)]
 Label = Annotated[str, _within(limits.LABEL_BYTES)]
 Time = Annotated[AwareDatetime, AfterValidator(_in_range)]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, Field
 
 from stash.database.queries import Connection, Row
 from stash.domain.episodes import Claim
 from stash.domain.records import Kind
-from stash.store.columns import CHECKED, Hash, Id, Integer, Label, Said, Share, Text, Time
+from stash.store.columns import CHECKED, Hash, Id, Integer, Label, Metadata, Said, Share, Text, Time
 
 KINDS: dict[Kind, type["Description"]] = {}
 
@@ -54,7 +54,7 @@ class Episode(Description, kind=Kind.EPISODE):
     tags: list[Label] = []
     ref: Label | None = None
     claims: list[Claim] | None = None
-    metadata: dict[str, JsonValue] | None = None
+    metadata: Metadata | None = None
     utc_offset: Annotated[int, Field(gt=-24 * 60, lt=24 * 60)] | None = None
 
 

@@ -123,8 +123,9 @@ async def _begin(
     for path, slug in slugs.items():
         namespace_id = await namespaces.find(connection, slug)
         if namespace_id is None:
-            path = f"/{uuid.uuid4()}" if to.dry_run else slug
-            namespace_id = await namespaces.ensure(connection, path)
+            # A dry run must not make writers to the real path wait for it.
+            made = f"/{uuid.uuid4()}" if to.dry_run else slug
+            namespace_id = await namespaces.ensure(connection, made)
         if slug in created:
             new.add(namespace_id)
         changes[path] = Change(connection, namespace_id, to.actor)
