@@ -23,11 +23,11 @@ def fetch(repository: str, weights: str, cache: Path) -> Path:
     folder = cache / "models" / repository
     for name in (TOKENIZER, weights):
         if not (folder / name).exists():
-            _download(repository, name, folder)
+            download(repository, name, folder)
     return folder
 
 
-def _download(repository: str, name: str, folder: Path) -> None:
+def download(repository: str, name: str, folder: Path) -> None:
     from huggingface_hub import hf_hub_download
 
     log.info("Downloading %s of %s, once", name, repository)
