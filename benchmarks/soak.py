@@ -16,7 +16,7 @@ import psutil
 import psycopg
 
 from benchmarks.service import running_stash
-from benchmarks.streams import Stream
+from benchmarks.sse_clients import Stream
 from stash.database.local.sharing import local_server
 from stash.home import cache_folder
 

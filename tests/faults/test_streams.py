@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from benchmarks.service import running_stash
-from benchmarks.streams import Stream
+from benchmarks.sse_clients import Stream
 from tests.support.infrastructure import unused_port
 from tests.support.postgres import new_database
 from tests.support.processes import eventually
