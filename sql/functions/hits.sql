@@ -8,7 +8,8 @@ RETURNS TABLE (
     confidence double precision, occurred_at timestamptz, valid_until timestamptz,
     created_at timestamptz, superseded_by bigint, rival bigint, restates bigint[],
     text text, text_start integer, is_cut boolean, embedding halfvec,
-    ref text, speaker text, role text, session text, strain double precision, coherence text,
+    ref text, speaker text, role text, session text, metadata jsonb,
+    strain double precision, coherence text,
     reason text, sources bigint[]
 ) LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
 #variable_conflict use_column
@@ -54,7 +55,7 @@ BEGIN
            substr(r.content, excerpt.start + excerpt.length + 1, 1) <> '',
            (SELECT embedding FROM stash.vectors v
             WHERE (v.namespace_id, v.record_id, v.start) = (r.namespace_id, r.id, coalesce(a.start, 0))),
-           e.ref, e.speaker, e.role, e.session, f.strain, stash.coherence(f.strain),
+           e.ref, e.speaker, e.role, e.session, e.metadata, f.strain, stash.coherence(f.strain),
            CASE WHEN r.kind = 'claim' THEN (
                SELECT reason FROM stash.claims WHERE (namespace_id, id) = (r.namespace_id, r.id)
            ) END,

@@ -15,6 +15,8 @@ from stash.dispatch.arguments import (
     JsonArray,
     Label,
     Labels,
+    LocalTime,
+    Metadata,
     Page,
     Path,
     Time,
@@ -44,8 +46,8 @@ class ClaimedFact(Arguments):
 class Item(Arguments):
     content: Content
     """What to remember, in sentences that make sense on their own."""
-    occurred_at: Time | None = None
-    """When it happened, in ISO 8601. Default: now."""
+    occurred_at: LocalTime | None = None
+    """When it happened, in ISO 8601 with your UTC offset. Default: now."""
     speaker: Label | None = None
     """Who said it; "I" in the content means them."""
     role: Annotated[Label, AfterValidator(lambda role: role.strip().lower())] | None = None
@@ -56,6 +58,8 @@ class Item(Arguments):
     """The program or document that it came from."""
     tags: Labels | None = None
     """Comma-separated tags."""
+    metadata: Metadata | None = None
+    """A JSON object of your own, up to 4 KB, to get back and to filter on."""
     ref: Label | None = None
     """Your own id for it, unique in the namespace. Makes a retry safe."""
     expires_at: Time | None = None
@@ -72,6 +76,7 @@ class Item(Arguments):
             session=self.session,
             source=self.source,
             tags=self.tags or (),
+            metadata=self.metadata,
             ref=self.ref,
             expires_at=self.expires_at,
             claims=[Claim(**fact.model_dump()) for fact in self.facts or ()],

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NotRequired, cast
+from typing import Any, NotRequired, cast
 
 from typing_extensions import TypedDict
 
@@ -38,6 +38,7 @@ class Hit(TypedDict):
     speaker: NotRequired[str]
     role: NotRequired[str]
     session: NotRequired[str]
+    metadata: NotRequired[dict[str, Any]]
     confidence: NotRequired[float]
     valid_until: NotRequired[datetime]
     superseded_by: NotRequired[int]

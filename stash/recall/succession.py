@@ -51,7 +51,7 @@ def _promote_successors(entries: dict[int, Entry], rows: dict[int, Row], options
         latest = chain[-1]
         if (
             latest["id"] not in shown_as
-            and not options.labels
+            and not options.is_narrowed
             and options.spans(latest["occurred_at"])
         ):
             shown_as[latest["id"]] = entries[latest["id"]] = Entry(latest, 0)
