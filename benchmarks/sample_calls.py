@@ -38,6 +38,7 @@ class Samples:
             "lesson": "Check the disk first.",
             "verification_plan": "Read the logs.",
             "relation": "related",
+            "user": f"user-{number}@example.test",
         }
         given = {
             key: required[key] for key in required if key in fields and fields[key].is_required()

@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 
 from scripts import generate_client
 from stash.dispatch.registry import Operation, operations
-from stash.dispatch.schemas import arguments_schema
+from stash.dispatch.schemas import rest_schema
 from stash.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -17,7 +17,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 def _catalog() -> str:
     entries = {
-        name: {"name": name, "description": op.description, "arguments": arguments_schema(op)}
+        name: {"name": name, "description": op.description, "arguments": rest_schema(op)}
         for name, op in operations().items()
     }
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in entries.items())
@@ -33,7 +33,7 @@ def _argument_row(name: str, schema: dict[str, Any], required: bool) -> str:
 
 
 def _operation_section(operation: Operation) -> str:
-    schema = arguments_schema(operation)
+    schema = rest_schema(operation)
     offered = {"core": "A core MCP tool", "agents": "An MCP tool", "people": "Not an MCP tool"}
     lines = [
         f"### {operation.name}\n",

@@ -122,6 +122,7 @@ def _method(types: _Types, operation: Operation) -> str:
     names = sorted(fields, key=lambda name: name.startswith("namespace"))
     required = [_parameter(types, n, fields[n]) for n in names if fields[n].is_required()]
     optional = [_parameter(types, n, fields[n]) for n in names if not fields[n].is_required()]
+    optional += ["user: str | int | None = None"] if operation.takes_user else []
     parameters = ", ".join(["self", *required, *(["*", *optional] if optional else [])])
     description = operation.description.replace("\\", "\\\\").replace('"""', "'''")
     # The formatter may join the closing quotes to the last line.

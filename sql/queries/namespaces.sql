@@ -9,7 +9,31 @@ ON CONFLICT DO NOTHING
 RETURNING slug;
 
 -- name: covered
-SELECT ARRAY(SELECT stash.covered(:paths));
+SELECT ARRAY(
+    SELECT stash.covered(:paths)
+    UNION
+    SELECT id FROM stash.namespaces WHERE slug = ANY (:alone)
+);
+
+-- name: covered_without_users
+SELECT ARRAY(
+    SELECT stash.covered_without_users(:paths)
+    UNION
+    SELECT id FROM stash.namespaces WHERE slug = ANY (:alone)
+);
+
+-- name: of_user
+SELECT slug FROM stash.namespaces
+WHERE id IN (SELECT stash.covered(:paths)) AND right(slug, length(:ending::text)) = :ending
+ORDER BY slug DESC;
+
+-- name: spellings
+SELECT slug, spelling, in_any_case FROM stash.namespaces WHERE slug = ANY (:slugs);
+
+-- name: note_spellings
+UPDATE stash.namespaces n SET spelling = given.spelling
+FROM unnest(:slugs::text[], :spellings::text[]) AS given (slug, spelling)
+WHERE n.slug = given.slug AND n.spelling IS NULL;
 
 -- name: describe
 UPDATE stash.namespaces

@@ -23,6 +23,10 @@ class Call:
     caller: Caller
     operation: str
     notices: list[str] = field(default_factory=list)
+    # A call on a user's behalf reaches, by id, only the records under these absolute paths.
+    user_roots: Sequence[str] = (paths.ROOT,)
+    # Whether a read covers the namespaces of the users below those that it names.
+    with_users: bool = True
 
     @property
     def actor(self) -> Actor:
@@ -35,7 +39,9 @@ class Call:
         return paths.relative(self.caller.root, path)
 
     def sees(self, path: str) -> bool:
-        return paths.contains(self.caller.root, path)
+        return paths.contains(self.caller.root, path) and any(
+            paths.contains(root, path) for root in self.user_roots
+        )
 
     def as_seen(self, result: Any) -> Any:
         """The result with each `namespace` and `slug` relative to the caller's root."""
@@ -54,8 +60,13 @@ class Call:
 
     async def covered(self, named: Sequence[str]) -> list[int]:
         """The ids that a read of these namespaces covers."""
+        roots: list[str] = []
+        alone: list[str] = []
+        for path in named:
+            kind = alone if path.endswith(paths.ALONE) else roots
+            kind.append(self.absolute(path.removesuffix(paths.ALONE)))
         async with self.runtime.database.connect() as connection:
-            return await namespaces.covered(connection, [self.absolute(path) for path in named])
+            return await namespaces.covered(connection, roots, alone, with_users=self.with_users)
 
     async def page(self, query: str, arguments: InNamespaces, **more: object) -> list[Any]:
         """The rows of a statement that takes `namespace_ids` and the arguments by name."""

@@ -33,6 +33,13 @@ class Operation:
     result: Any
     handler: Callable[["Call", Any], Awaitable[Any]]
 
+    @property
+    def takes_user(self) -> bool:
+        """Whether `user` can redirect it from an application's namespace to one user's."""
+        fields = self.arguments.model_fields
+        named = fields.get("namespace") or fields.get("namespaces")
+        return named is not None and named.default is not None and "user" not in fields
+
 
 _registered: dict[str, Operation] = {}
 

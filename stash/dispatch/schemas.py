@@ -6,6 +6,7 @@ from stash.dispatch.registry import Operation
 
 _KEPT = ("type", "description", "enum", "default", "required", "minimum", "maximum")
 _LARGEST_STATED_BOUND = 1_000_000
+_USER = {"type": "string", "description": "Act for the user with this id, in that user's memory."}
 
 
 def arguments_schema(operation: Operation) -> dict[str, Any]:
@@ -13,6 +14,14 @@ def arguments_schema(operation: Operation) -> dict[str, Any]:
     flat = _flatten(schema, schema.get("$defs", {}))
     flat.pop("description", None)
     return flat
+
+
+def rest_schema(operation: Operation) -> dict[str, Any]:
+    """The arguments with `user`, which programs need and agents' tool lists can do without."""
+    schema = arguments_schema(operation)
+    if operation.takes_user:
+        schema["properties"]["user"] = _USER
+    return schema
 
 
 def _flatten(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

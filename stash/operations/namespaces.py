@@ -5,6 +5,7 @@ from typing_extensions import TypedDict
 from stash.dispatch.arguments import Arguments, Label, Note, Page, Path
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
+from stash.domain import paths
 from stash.domain.access import Scope
 from stash.store import namespaces
 from stash.store.namespaces import Namespace
@@ -24,6 +25,18 @@ class CreateNamespace(Arguments):
     """A name for people."""
     description: Note | None = None
     """What belongs here."""
+
+
+class EraseUser(Arguments):
+    user: str
+    """The user's id, exactly as the application gives it."""
+    namespace: Path = paths.ROOT
+    """The application's namespace. The user is erased there and in the namespaces below it."""
+
+
+class ErasedUser(TypedDict):
+    ok: bool
+    erased: int
 
 
 class Initialised(TypedDict):
@@ -69,3 +82,26 @@ async def create_namespace(call: Call, arguments: CreateNamespace) -> CreatedNam
 async def list_namespaces(call: Call, arguments: Page) -> list[Namespace]:
     """List namespaces and their descendants, by slug."""
     return await call.page("namespaces.page", arguments)
+
+
+# The id is hashed, so it must arrive as it was given.
+@operation(Scope.ADMIN, audience="people", destructive=True, verbatim=True)
+async def erase_user(call: Call, arguments: EraseUser) -> ErasedUser:
+    """Erase all that was stored for one user of an application, now and for good.
+
+    Returns the number of records erased, which is 0 for a user who has none.
+    """
+    async with call.runtime.database.connect() as connection:
+        homes = await connection.rows(
+            "namespaces.of_user",
+            paths=[call.absolute(arguments.namespace)],
+            ending=paths.for_user(paths.ROOT, arguments.user),
+        )
+    erased = 0
+    for home in homes:
+        path = call.relative(home["slug"])
+        heir_id = await call.namespace_id(path.rpartition("/")[0] or paths.ROOT)
+        doomed = await call.covered([path])
+        async with call.changing(heir_id) as change:
+            erased += await namespaces.erase(change, doomed)
+    return {"ok": True, "erased": erased}

@@ -36,9 +36,16 @@ async def ensure(connection: Connection, path: str) -> int:
     return namespace_id
 
 
-async def covered(connection: Connection, roots: Sequence[str]) -> list[int]:
-    """The ids of the namespaces and of their descendants."""
-    ids: list[int] = await connection.value("namespaces.covered", paths=roots)
+async def covered(
+    connection: Connection,
+    roots: Sequence[str],
+    alone: Sequence[str] = (),
+    *,
+    with_users: bool = True,
+) -> list[int]:
+    """The ids of the roots with their descendants, and of the namespaces in `alone` without."""
+    query = "namespaces.covered" if with_users else "namespaces.covered_without_users"
+    ids: list[int] = await connection.value(query, paths=roots, alone=alone)
     return ids
 
 
