@@ -1,6 +1,7 @@
 """Argument types that operations share, read as leniently as real clients need."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
@@ -37,9 +38,9 @@ def _comma_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _path(value: str) -> str:
+def _path(value: str, normalise: Callable[[str], str] = paths.normalise) -> str:
     try:
-        return paths.normalise(value)
+        return normalise(value)
     except InvalidInputError as error:
         raise ValueError(str(error)) from None
 
@@ -120,7 +121,8 @@ LatestTime = Annotated[datetime, BeforeValidator(_latest_time), AsString]
 Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata), AsString]
 Duration = Annotated[timedelta, BeforeValidator(lambda value: parse_duration(str(value))), AsString]
 Path = Annotated[str, AfterValidator(_path)]
-Paths = Annotated[list[Path], Field(min_length=1, max_length=1000), CommaList, AsString]
+_ReadPath = Annotated[str, AfterValidator(lambda value: _path(value, paths.normalise_for_reading))]
+Paths = Annotated[list[_ReadPath], Field(min_length=1, max_length=1000), CommaList, AsString]
 
 
 class Arguments(BaseModel):
