@@ -71,6 +71,16 @@ FROM stash.records r
 JOIN stash.namespaces n ON n.id = r.namespace_id
 WHERE r.id = :id;
 
+-- name: roots_of
+-- The forgettings that hide these episodes, or some of their words.
+SELECT ARRAY(
+    SELECT forgotten_with FROM stash.records
+    WHERE namespace_id = :namespace_id AND id = ANY (:ids) AND forgotten_at IS NOT NULL
+    UNION
+    SELECT withheld_for FROM stash.sources
+    WHERE namespace_id = :namespace_id AND source_id = ANY (:ids) AND withheld_for IS NOT NULL
+);
+
 -- name: recallable
 SELECT id, content FROM stash.live
 WHERE namespace_id = :namespace_id AND id = ANY (:ids) AND kind = ANY (:kinds)

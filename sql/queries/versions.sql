@@ -61,5 +61,5 @@ FROM unnest(:ids::bigint[], :refs::text[]) AS given (id, ref)
 WHERE e.namespace_id = :namespace_id AND e.id = ANY (:ids) AND e.id = given.id;
 
 -- name: episode
-SELECT speaker, role, session, source, tags FROM stash.episodes
+SELECT speaker, role, session, source, tags, metadata, utc_offset FROM stash.episodes
 WHERE namespace_id = :namespace_id AND id = :id;
