@@ -1,5 +1,5 @@
 -- name: episodes
-SELECT id, speaker, role, claims
+SELECT id, speaker, role, claims, utc_offset
 FROM stash.episodes WHERE namespace_id = :namespace_id AND id = ANY (:ids);
 
 -- name: look_again

@@ -1,7 +1,7 @@
 """What one episode says for one fact, and where that falls in time."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from stash.domain.confidence import Support
 from stash.domain.statements import Statement
@@ -25,12 +25,17 @@ class Evidence:
     fact_id: int | None = None
     # When it came in a pack that may not supersede what was already here.
     adopted_at: datetime | None = None
+    # Where the quote begins in its episode, if that is known.
+    start: int | None = None
 
     @property
     def since(self) -> datetime:
         """When the statement began to hold."""
         said, date = self.support.occurred_at, self.statement.date
-        return date if date and date < said and date.date() != said.date() else said
+        if date and date.date() < said.astimezone(date.tzinfo).date():
+            # A day is the caller's own, and keeps its date when it is shown in UTC.
+            return date.replace(tzinfo=UTC)
+        return said
 
     @property
     def at(self) -> datetime:

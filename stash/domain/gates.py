@@ -20,6 +20,7 @@ from stash.domain.english.words import (
     terms,
 )
 from stash.domain.grounding import Quote, Vocabulary
+from stash.domain.roles import is_trusted as is_trusted
 from stash.domain.statements import Statement
 
 # A fact needs this much confidence, from one episode or from several independent ones.
@@ -104,10 +105,6 @@ class Held(NamedTuple):
     offset: int
     gate: Gate
     reason: str
-
-
-def is_trusted(role: str | None) -> bool:
-    return (role or "").strip().lower() not in ("assistant", "tool")
 
 
 def find_quote(quote: str, text: str) -> str | None:

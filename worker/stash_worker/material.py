@@ -1,6 +1,7 @@
 """Episodes and facts as reasoners are shown them."""
 
 from collections.abc import Sequence
+from datetime import timedelta, timezone
 
 from stash.database.queries import Connection
 from stash.domain.echoes import own_words
@@ -20,7 +21,7 @@ async def as_episodes(batch: Batch, records: Sequence[Record]) -> list[Episode]:
         Episode(
             record.id,
             own_words(record.content),
-            record.occurred_at,
+            record.occurred_at.astimezone(timezone(timedelta(minutes=row["utc_offset"] or 0))),
             row["speaker"],
             row["role"],
             [Claim(**claim) for claim in row["claims"] or ()],

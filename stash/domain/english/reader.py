@@ -9,8 +9,8 @@ from itertools import pairwise
 from stash.domain.english import chatter, lexicon
 from stash.domain.english.clauses import Clause, Words, parse_clause
 from stash.domain.english.connectives import Link, Part, split_parts
-from stash.domain.english.dates import relative_dates
 from stash.domain.english.lexicon import GRAMMAR, Phrases, entries
+from stash.domain.english.periods import relative_dates
 from stash.domain.english.triples import capitalised, entity_name, to_statement
 from stash.domain.english.voice import Voice, resolve_subject
 from stash.domain.english.words import (

@@ -5,8 +5,8 @@ from datetime import datetime
 from stash.domain.english import lexicon
 from stash.domain.english.changes import read_change
 from stash.domain.english.clauses import Clause, Words, skip_adverbs
-from stash.domain.english.dates import absolute_date
 from stash.domain.english.lexicon import BE, GRAMMAR, PARTICLES, PREPOSITIONS, Form, Phrases
+from stash.domain.english.periods import absolute_date
 from stash.domain.english.phrases import Triple, cut, cut_at_preposition, index_of, with_preposition
 from stash.domain.english.words import Word, denies, join_words, lowered
 from stash.domain.statements import Statement

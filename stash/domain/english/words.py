@@ -11,6 +11,7 @@ import Stemmer
 
 from stash.domain.english import lexicon
 from stash.domain.english.lexicon import GRAMMAR, VERB_FORMS, Form, Phrases, entries
+from stash.domain.sentences import LONGEST, Sentence, split_sentences
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`                       # inline code
@@ -26,9 +27,10 @@ _FULL_FORMS = {
     **{"ca": "can", "wo": "will", "sha": "shall", "ai": "is"},
 }
 _UNPUNCTUATED = re.compile(r"(do|does|did|is|are|was|has|have|ca|wo)(nt)|(i)(m|ve)", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<![.!?])[.!?]++[\"'”’)*]*+(?=\s)|[。！？]")
-_LINE_MARKUP = re.compile(r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++)?")
-_ABBREVIATIONS = entries(GRAMMAR["abbreviations"]) - {"no"}
+_NOT_PROSE = re.compile(
+    r"^[ \t]*+(?:(```|~~~)(?s:.*?)(?:\1|\Z)|(?:#[ #]|[|>]|\$ |//).*)", re.MULTILINE
+)
+_LETTER = re.compile(r"\b([a-z]++) [A-Z]\.\s+(?=(\w+))")
 _STOP_WORDS = lexicon.FUNCTION_WORDS | entries(GRAMMAR["fillers"])
 _UNSURE = Phrases(GRAMMAR["hedges"], GRAMMAR["plans"])
 _CHANGES = Phrases(
@@ -143,43 +145,32 @@ def lowered(words: Sequence[Word]) -> list[str]:
 
 
 def sentences(text: str) -> Iterator[str]:
-    """Each sentence exactly as written, without code blocks, headings, tables and quotations."""
-    fenced = False
-    for line in _unwrapped_lines(text):
-        opening = line.lstrip()
-        if opening.startswith(("```", "~~~")):
-            fenced = not fenced
-        elif not fenced and not opening.startswith(("# ", "##", "|", ">", "$ ", "//")):
-            yield from _sentences_of(line)
+    """Yield the text of each sentence of prose."""
+    return (sentence.text for sentence in prose(text))
 
 
-def _unwrapped_lines(text: str) -> Iterator[str]:
-    """Lines, with those joined that an editor wrapped in the middle of a sentence."""
-    paragraph: list[str] = []
-    for line in text.splitlines(keepends=True):
-        last = paragraph[-1].rstrip() if paragraph else ""
-        wrapped = len(last) >= 60 and (last[-1].isalnum() or last[-1] == ",")
-        dangling = last.rpartition(" ")[2] in lexicon.FUNCTION_WORDS - lexicon.PRONOUNS
-        first = line.lstrip()[:1]
-        if not (wrapped and (first.islower() or (dangling and first.isalnum()))):
-            yield "".join(paragraph)
-            paragraph = []
-        paragraph.append(line)
-    yield "".join(paragraph)
+def prose(text: str) -> Iterator[Sentence]:
+    """Yield the sentences of prose. Code, headings, tables and run-on lines are left out."""
+    skipped = _NOT_PROSE.finditer(text)
+    block = next(skipped, None)
+    runs_on = False
+    for sentence in split_sentences(text):
+        while block and block.end() <= sentence.start:
+            block = next(skipped, None)
+        was_cut, runs_on = runs_on, len(sentence.text) >= LONGEST - 2
+        if not (was_cut or runs_on or (block and block.start() <= sentence.start)):
+            yield from _after_letters(sentence)
 
 
-def _sentences_of(line: str) -> Iterator[str]:
-    markup = _LINE_MARKUP.match(line)
-    start = markup.end() if markup else 0
-    for end in _SENTENCE_END.finditer(line, start):
-        last = line[max(start, end.start() - 8) : end.start()].rpartition(" ")[2].lstrip("(")
-        initials = len(last) == 3 and last[1] == "." and last.isupper()
-        if end[0] == "." and (initials or last.lower() in _ABBREVIATIONS):
-            continue
-        yield line[start : end.end()].strip()
-        start = end.end()
-    if rest := line[start:].strip():
-        yield rest
+def _after_letters(sentence: Sentence) -> Iterator[Sentence]:
+    """Cut after the "A." of "in rack A.", which only English tells from an initial."""
+    start = 0
+    for letter in _LETTER.finditer(sentence.text):
+        small = letter[1] in lexicon.FUNCTION_WORDS or letter[1] in VERB_FORMS
+        if not small or letter[2].lower() in lexicon.FUNCTION_WORDS:
+            yield Sentence(sentence.start + start, sentence.text[start : letter.end()].rstrip())
+            start = letter.end()
+    yield Sentence(sentence.start + start, sentence.text[start:])
 
 
 @lru_cache(maxsize=20_000)

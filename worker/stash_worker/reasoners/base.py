@@ -19,6 +19,7 @@ class Episode:
     text: str
     """Without what Stash itself returned, which is no evidence for anything."""
     occurred_at: datetime
+    """On the caller's own clock, from which "yesterday" counts."""
     speaker: str | None = None
     role: str | None = None
     claims: Sequence[Claim] = ()

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal
 from rapidfuzz import fuzz
 from semantic_text_splitter import TextSplitter
 
-from stash.domain.english.dates import absolute_date, relative_dates
 from stash.domain.english.lexicon import MONTHS
+from stash.domain.english.periods import absolute_date, relative_dates
 from stash.domain.english.words import terms
 from stash.domain.episodes import Claim
 from stash.domain.gates import Verdict
