@@ -70,8 +70,15 @@ class Settings(BaseSettings):
     embedding_base_url: str | None = _setting(None, "Another endpoint for the embedder.")
     embedding_api_key: SecretStr | None = _setting(None, "Another key for the embedder.")
     vector_dim: Count | None = _setting(None, "The size to ask a remote embedder for.")
+    multilingual_model: str = _setting(
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "The local model for text in other languages than English: a name on huggingface.co or a "
+        "folder. It is fetched when a namespace first holds such text. `none` turns it off.",
+    )
     reranker: str | None = _setting(
-        None, "For `rerank`: an ONNX cross-encoder by hub name or folder, or a `/rerank` URL."
+        None,
+        "For `rerank`: an ONNX cross-encoder by hub name or folder, or a `/rerank` URL. "
+        "Unset: a local cross-encoder, fetched on first use.",
     )
     reranker_api_key: SecretStr | None = _setting(None, "The key of a `/rerank` endpoint.")
     reranker_model: str | None = _setting(None, "The model to ask a `/rerank` endpoint for.")

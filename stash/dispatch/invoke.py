@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from prometheus_client import Counter, Histogram
@@ -100,9 +101,10 @@ async def _run(operation: Operation, call: Call, given: Any) -> Reply:
 
 def _is_small(given: dict[str, Any]) -> bool:
     """Whether reading the arguments is too quick to hold up other callers."""
-    return "items" not in given and all(
-        len(value) < 16 * KB for value in given.values() if isinstance(value, str)
-    )
+    lists = (value if isinstance(value, list) else [value] for value in given.values())
+    values = list(islice(chain.from_iterable(lists), 50))
+    nested = any(isinstance(value, list | dict) for value in values)
+    return len(values) < 50 and not nested and sum(len(str(value)) for value in values) < 16 * KB
 
 
 def _read(operation: Operation, call: Call, given: dict[str, Any]) -> Arguments:
@@ -112,9 +114,11 @@ def _read(operation: Operation, call: Call, given: dict[str, Any]) -> Arguments:
         given = clean(given)
         # Validating first refuses oversized text before it is scanned for credentials.
         arguments = read_arguments(operation.arguments, given)
-        if (masked := mask(given)) == given:
-            return arguments
+        read = arguments.model_dump(exclude_unset=True)
+        masked = {name: value for name, value in mask(read).items() if value != read[name]}
     except RecursionError:
         raise InvalidInputError("The arguments are nested too deeply.") from None
-    call.notices.append(f"A credential was masked as {MASK}.")
-    return read_arguments(operation.arguments, masked)
+    if not masked:
+        return arguments
+    call.notices.append(f"A credential or a private passage was masked as {MASK}.")
+    return read_arguments(operation.arguments, given | masked)

@@ -1,101 +1,187 @@
-"""Masking of credentials in text. Each pattern needs a clear sign, so prose and hashes survive."""
+"""Masks credentials and `<private>` passages, in text and in decoded JSON."""
 
+import hashlib
 import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, cast
 
-from stash.domain.text import Json, clean, map_strings
+from stash.domain.secret_names import RULES, Look, is_prose, is_secret, least_look, look_of
+from stash.domain.text import Json, clean
 
 MASK = "[REDACTED]"
 
-# Every pattern opens with a literal and bounds its repeats, which keeps a scan of 1 MB quick.
-_PROVIDER_TOKENS = {
-    "sk-": r"(?=[\w-]{0,200}?(?:\d|[A-Z]))(?=[\w-]{0,200}?[A-Za-z0-9]{12})[\w-]{20,}",
-    "sk_": r"(?:live|test)_\w{16,}",
-    "rk_": r"(?:live|test)_\w{16,}",
-    "whsec_": r"\w{24,}",
-    "gh": r"[pousr]_[A-Za-z0-9]{30,}",
-    "github_pat_": r"\w{30,}",
-    "glpat-": r"[\w-]{20,}",
-    "xox": r"[abeprs]-[\w-]{10,}",
-    "AKIA": r"[A-Z0-9]{16}\b",
-    "ASIA": r"[A-Z0-9]{16}\b",
-    "AIza": r"[\w-]{35}",
-    "ya29.": r"[\w-]{30,}",
-    "hf_": r"[A-Za-z0-9]{30,}",
-    "gsk_": r"[A-Za-z0-9]{30,}",
-    "xai-": r"[A-Za-z0-9]{30,}",
-    "npm_": r"[A-Za-z0-9]{36}",
-    "pypi-": r"AgE[\w-]{40,}",
-    "SG.": r"[\w-]{22}\.[\w-]{43}",
-    "stash_": r"[0-9a-f]{48}",
-    "eyJ": r"[\w-]{8,2000}+\.eyJ[\w-]{8,8000}+\.[\w-]{8,}",
-    "hooks.slack.com/services/": r"[\w/]{20,}",
-}
-_TOKENS = [
-    (prefix, re.compile(rf"{re.escape(prefix)}(?<![\w-]{re.escape(prefix)}){rest}", re.ASCII))
-    for prefix, rest in _PROVIDER_TOKENS.items()
-]
-# A block that was cut short is masked as far as its encoded lines go.
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:[^-]{1,20000}+-){1,12}----END [A-Z0-9 ]{0,40}-----"
-    r"|(?:(?:\s|\\n){1,40}[\w+/=]{16,})+)"
+Span = tuple[int, int]
+
+# Fields that tell records apart, so two different values must not be masked into one.
+_LABELS = ("speaker", "session", "source", "tags", "ref")
+# A value is judged by its start, so that a scan stays linear.
+_JUDGED = 300
+
+# A tag alone between backticks is being talked about.
+_PRIVATE_TAG = re.compile(r"(?i)<(/?)private(?:\s+\w+=[^<>]{0,200})?\s*>(?<!`<private>(?=`))")
+_QUOTED = (
+    r"""(?P<quote>\"{3}|\\?["'`])(?![\s),])"""
+    r"(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])|''){1,8000}+)(?P=quote)"
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@]{0,200}+:(?P<secret>[^\s/\"]{1,200})@")
-_AUTHORIZATION = re.compile(r"B(?:earer|asic) (?P<secret>[\w.~+/-]{16,}=*)", re.ASCII)
-_SECRET_WORDS = ("password", "passwd", "pwd", "secret", "token", "key")
-_ASSIGNMENT = re.compile(
-    r"(?P<name>password|passwd|_pwd|secret|token|(?:api|access|secret|private|account)[_ -]?key)"
-    r"\\?[\"']?[ ]{0,3}(?P<sign>=|:)[ ]{0,3}(?P<quote>\\?[\"']?)"
-    r"(?P<secret>[^\s\"'`\\,;&]{0,499}[^\s\"'`\\,;&.])",
-    re.IGNORECASE,
+# A bare value runs to white space, or to punctuation after which something else starts.
+_BARE = (
+    r"""(?P<value>(?:(?![;,&][\w. -]{1,40}=|&&|</|\\[nr"]|["'`](?!\w)|[.,;*]{1,9}(?!\S))\S)++)"""
 )
-_NOT_A_VALUE = re.compile(
-    r"[$<{%*=\[]|.*[(\[]|(?:\w+\.)+[A-Za-z_]+$|(?:none|null|true|false)\b", re.I
+_VALUE = rf"""(?:{_QUOTED}|(?:\\?["'`](?=\w))?{_BARE})"""
+_ARGUMENTS = r"(?:[^\s|]{1,300}+(?<![;&])(?: \\\n {0,9}| {1,9})){0,20}?"
+_NAME_END = re.compile(
+    r"(?i)(?=[ackpst])(?:pass|pw|psk|secret|token|key|cred|salt|pepper|signature"
+    r"|(?:auth|sig|pat|s(?:ession)?id)(?![a-z]))[\w-]{0,40}+"
 )
-
-
-def _is_value(match: re.Match[str]) -> bool:
-    """False for a placeholder, a variable or code that fetches the secret."""
-    return not _NOT_A_VALUE.match(match["secret"])
-
-
-def _looks_random(secret: str) -> bool:
-    return len(secret) >= 8 and bool(re.search(r"\d", secret) and re.search("[A-Za-z]", secret))
-
-
-def _is_assigned_secret(match: re.Match[str]) -> bool:
-    if not _is_value(match):
-        return False
-    literal = bool(match["quote"]) or (match["name"].isupper() and match["sign"] == "=")
-    is_password = match["name"].lower() in ("password", "passwd", "_pwd")
-    return (literal and is_password) or _looks_random(match["secret"])
-
-
-def _hide(match: re.Match[str], is_secret: bool) -> str:
-    if not is_secret:
-        return match[0]
-    start, end = (position - match.start() for position in match.span("secret"))
-    return match[0][:start] + MASK + match[0][end:]
+_NAME_START = re.compile(r"(?<![\w.-])(?:[A-Za-z]++ )?[\w.-]*+\Z")
+_SIGN = re.compile(
+    r"""(?:[ ]\([^()\n]{1,30}\) | [ ]for[ ][\w .@-]{1,30}?(?=:|[ ]is[ ]))? [\\"'`\]*]{0,4}
+    (?: (?P<block>:[ ][|>][+-]?\n(?P<indent>[ ]+))
+      | (?P<assigns>,?\s{1,20}"?value"?[ ]?[:=] | :[ ]?[A-Za-z]{3,9}[ ]= | >(?=[^<\n]{1,300}</)
+          | [ \t]{0,20}(?:=>|:=|\?=|=(?![=>])|:(?!:)|：)) (?:\*\*(?=[ ]))?
+      | (?P<says>[ ](?:is[ ]now|is|was|(?:(?:set|changed|reset)[ ])?to):?(?=[ ]) | [ ]{0,20}\|
+          | [,(](?=[ ]?\\?["']))
+      | (?=[ \t])
+    ) [ \t]{0,20}+ (?:\*\*(?=\w))?""",
+    re.VERBOSE,
+)
+_REST_OF_LINE = re.compile(r"""(?: (?![#-]|//)(?:(?!\\n)[^\s"=:|])++(?![=:]))*""")
+_compiled = cache(re.compile)
 
 
 def mask_text(text: str) -> str:
-    text = _PRIVATE_KEY.sub(MASK, text)
-    for prefix, token in _TOKENS:
-        if prefix in text:
-            text = token.sub(MASK, text)
-    text = _URL_PASSWORD.sub(lambda match: _hide(match, match["secret"][0] not in "$<{*"), text)
-    text = _AUTHORIZATION.sub(lambda match: _hide(match, _looks_random(match["secret"])), text)
-    lowered = text.lower()
-    if any(word in lowered for word in _SECRET_WORDS):
-        text = _ASSIGNMENT.sub(lambda match: _hide(match, _is_assigned_secret(match)), text)
+    for find in (_private, _prefixed, _placed, _assigned):
+        pieces, kept_from = [], 0
+        for start, end in sorted(find(text)):
+            if start >= kept_from:
+                pieces += [text[kept_from:start], MASK]
+            kept_from = max(kept_from, end)
+        text = "".join([*pieces, text[kept_from:]])
     return text
 
 
-def mask(value: Json) -> Json:
-    """Mask every string in decoded JSON."""
-    return map_strings(mask_text, value)
+def mask(value: Json, name: str = "") -> Json:
+    """Mask every string in decoded JSON. `name` is the field that holds the value."""
+    masked: Any = value
+    if isinstance(value, str):
+        masked = mask_text(value)
+        if name in _LABELS and masked != value:
+            fingerprint = hashlib.sha256(value.encode(errors="replace")).hexdigest()[:16]
+            masked = masked.replace(MASK, f"[REDACTED-{fingerprint}]", 1)
+        elif is_secret(name[-80:], value[:_JUDGED], literal=True):
+            masked = MASK
+    elif isinstance(value, list | tuple):
+        masked = type(value)(mask(item, name) for item in value)
+    elif isinstance(value, dict):
+        masked = {mask(key): mask(item, str(key)) for key, item in value.items()}
+        for field in masked.keys() & {"facts", "claims"}:
+            if masked.get("content") != value.get("content") and masked[field]:
+                masked[field] = _still_stated(masked[field], value["content"], masked["content"])
+    return cast(Json, masked)
 
 
 def sanitise(value: Json) -> Json:
-    """Decoded JSON as it may be stored: cleaned, then masked."""
+    """Return decoded JSON as it may be stored: cleaned, then masked."""
     return mask(clean(value))
+
+
+def _still_stated(claims: Iterable[Any], content: object, masked: object) -> list[Any]:
+    """Leave out a caller's claims that repeat what was masked in their episode."""
+    before, after = str(content).casefold(), str(masked).casefold()
+
+    def repeats(claim: Any) -> bool:
+        said = (str(claim.get(part)).casefold() for part in ("entity", "value"))
+        return any(text in before and text not in after for text in said)
+
+    return [claim for claim in claims if not (isinstance(claim, dict) and repeats(claim))]
+
+
+def _private(text: str) -> Iterator[Span]:
+    """A passage that is never closed runs to the end, because the text may have been cut."""
+    depth = start = 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if not tag[1]:
+            start, depth = start if depth else tag.start(), depth + 1
+        elif depth and not (depth := depth - 1):
+            yield start, tag.end()
+    if depth:
+        yield start, len(text)
+
+
+def _prefixed(text: str) -> Iterator[Span]:
+    for prefix, rest in RULES["prefixes"].items():
+        if prefix in text:
+            # After a line break that JSON has escaped, a token follows a letter.
+            literal = re.escape(prefix)
+            token = _compiled(rf"(?a){literal}(?<![\w-]{literal}(?<!\\n{literal})){rest}")
+            yield from (found.span() for found in token.finditer(text))
+
+
+def _placed(text: str) -> Iterator[Span]:
+    lowered = text.lower()
+    for place in RULES["places"]:
+        if place["hint"] in lowered:
+            pattern = place["pattern"].replace("ARGUMENTS", _ARGUMENTS).replace("VALUE", _VALUE)
+            for found in _compiled(pattern).finditer(text):
+                start, end = _span_of(found)
+                if look_of(text[start:end][:_JUDGED]) >= Look[place.get("least", "WORD")]:
+                    yield start, end
+
+
+def _assigned(text: str) -> Iterator[Span]:
+    position = 0
+    while named := _NAME_END.search(text, position):
+        position = named.end()
+        sign = _SIGN.match(text, position)
+        before = text[max(named.start() - 60, 0) : named.start()].replace("\\n", "\n")
+        lead = sign and _NAME_START.search(before)
+        if sign and lead and (span := _secret_after(lead[0] + named[0], sign)):
+            yield span
+            position = span[1]
+
+
+def _secret_after(phrase: str, sign: re.Match[str]) -> Span | None:
+    """Find the secret that follows a name and its sign. `phrase` has one word before the name."""
+    text, start = sign.string, sign.end()
+    name = phrase.rpartition(" ")[2]
+    name = phrase if name.isalpha() and name[1:].islower() else name
+    least = least_look(name)
+    if least is None or (name == "PASS" and sign[0] != "="):  # The second is a test's verdict.
+        return None
+    if not (found := _compiled(_VALUE).match(text, start, start + _JUDGED)):
+        return None
+    value, quoted = text[slice(*_span_of(found))], bool(found["quote"])
+    in_shell = name.isupper() and (sign[0] == "=" or phrase.startswith(("ENV ", "setx ")))
+    if sign["assigns"] or sign["block"] or in_shell or name.startswith("-"):
+        secret = is_secret(name, value, literal=quoted or in_shell)
+    else:
+        # With no sign of assignment this may be a sentence, so the value has to show more.
+        needed = least + 1 if sign["says"] else max(least + 1, Look.OPAQUE)
+        secret = look_of(value) >= needed and bool(re.search(r"\d", value))
+    if not secret:
+        return None
+    if sign["block"]:
+        block = _compiled(rf".*(?:\n{sign['indent']}.*)*").match(text, start)
+        return block and block.span()
+    start, end = _span_of(_compiled(_VALUE).match(text, start) or found)
+    if quoted or look_of(value) > Look.WORD:
+        return start, end
+    # A bare word may be a variable, or the start of a remark or of a passphrase.
+    rest = _REST_OF_LINE.match(text, end, end + _JUDGED)
+    words = [value, *(rest[0].split() if rest and not name.startswith("-") else ())]
+    if in_shell or sign[0] == "=":
+        is_variable = not in_shell and least_look(value) is not None
+        return None if is_variable else (start, end if is_prose(words) or not rest else rest.end())
+    if is_prose(words) or least_look(value) is not None or words[-1].endswith((".", "?")):
+        return None
+    return start, start + len(" ".join(words))
+
+
+def _span_of(found: re.Match[str]) -> Span:
+    """Return where a matched value is, without its quotes or a bracket that closes around it."""
+    if found.groupdict().get("quoted"):
+        return found.span("quoted")
+    value = found["value"]
+    kept = value.rstrip(")]}") if not re.search(r"[(\[{]", value) else value
+    return found.start("value"), found.start("value") + len(kept)
