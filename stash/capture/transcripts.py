@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
-from stash.capture.turns import TurnReader, as_mapping
+from stash.capture.turns import Turn, TurnReader, as_mapping
 from stash.domain.episodes import NewEpisode
 from stash.domain.memory_block import strip_blocks
 
@@ -15,31 +15,44 @@ SOURCE = "claude-code"
 _BOOKKEEPING = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 # What Claude Code itself writes into the user's turn.
 _ADDED_TAGS = ("system-reminder", "ide_opened_file", "ide_selection", "user-prompt-submit-hook")
+# Whole turns that it writes there: from other agents, background tasks, hooks and local commands.
 _NOT_SAID = re.compile(
-    r"<(?:command-(?:name|message)|local-command-\w+|bash-\w+|task-notification)>"
-    r"|\[Request interrupted by user"
+    r"(?:Another Claude session[^\n]{0,100}\s*)?"
+    r"<(?:local-command-\w+|bash-\w+|[\w-]{1,40}-(?:message|notification))[\s>]"
+    r"|\[(?:SYSTEM |Request interrupted by user)|Another Claude session sent"
+    r"|\w{1,30} hook feedback:|This session is being continued from"
 )
+# Its tags have a hyphen, and new ones come with every release.
+_ONE_ELEMENT = re.compile(r"<([a-z]+-[a-z-]{1,40})[\s>].*</\1>", re.DOTALL)
+_COMMAND = ("<command-name>", "<command-message>")
 
 
 class TranscriptReader(TurnReader):
     """Give it a transcript's decoded lines in order."""
 
+    source = SOURCE
+
+    def folder(self, line: Mapping[str, Any]) -> str | None:
+        """The folder in which the agent was working, if the line tells it."""
+        return folder if isinstance(folder := line.get("cwd"), str) else None
+
     def read_line(self, line: Mapping[str, Any]) -> list[NewEpisode]:
-        message = _message(line)
-        turns = self.read(message)
-        if not turns:
+        if not (turns := self.read(_message(line))):
             return []
         # A resumed or forked session repeats earlier lines with their uuids.
-        name = line.get("uuid") or sha256(ascii(line).encode()).hexdigest()[:32]
-        session = line.get("sessionId")
+        name = line.get("uuid") or digest(line)
+        return self.episodes(turns, name, line.get("timestamp"), line.get("sessionId"))
+
+    def episodes(self, turns: list[Turn], name: str, time: Any, session: Any) -> list[NewEpisode]:
+        """The turns of the line with this name, as episodes."""
         return [
             NewEpisode(
                 content=turn.text,
-                occurred_at=_time(line.get("timestamp")),
+                occurred_at=_time(time),
                 role=turn.role,
                 session=str(session) if session else None,
-                source=SOURCE,
-                ref=f"{SOURCE}:{name}:{place}",
+                source=self.source,
+                ref=f"{self.source}:{name}:{place}",
             )
             for place, turn in enumerate(turns)
         ]
@@ -47,8 +60,20 @@ class TranscriptReader(TurnReader):
     def keep(self, text: str) -> str:
         for tag in _ADDED_TAGS:
             text = strip_blocks(text, tag)
-        text = super().keep(text)
-        return "" if _NOT_SAID.match(text) else text
+        return super().keep(text)
+
+    def typed(self, text: str) -> str:
+        if text.startswith(_COMMAND):
+            words = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
+            # Built-in commands put their name first, and one word there is a setting: /model opus.
+            is_setting = text.startswith(_COMMAND[0]) and words.isascii() and " " not in words
+            return "" if is_setting else words
+        return "" if _NOT_SAID.match(text) or _ONE_ELEMENT.fullmatch(text) else text
+
+
+def digest(line: Mapping[str, Any]) -> str:
+    """Names a line that has no id of its own."""
+    return sha256(ascii(line).encode()).hexdigest()[:32]
 
 
 def _message(line: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from stash.capture.recalled import holds_memory, reads_memory
 from stash.domain import limits
 from stash.domain.credentials import mask_text
 from stash.domain.memory_block import strip_blocks
@@ -15,7 +16,6 @@ TOOL_TOKENS = 500
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _CALL_TYPES = ("tool_use", "function_call", "custom_tool_call", "function", "custom")
 _RESULT_TYPES = ("tool_result", "function_call_output", "custom_tool_call_output")
-_STASH_TOOLS = "mcp__stash"
 # A character takes at most four bytes.
 _PART_CHARACTERS = limits.EPISODE_BYTES // 4
 
@@ -45,15 +45,23 @@ class TurnReader:
         content = message.get("content")
         steps = [*as_list(content), *as_list(message.get("tool_calls"))]
         tool_turns = [turn for step in steps for turn in self._tool_step(as_mapping(step))]
-        said = list(_in_parts(role, self._text(content)))
-        return said + tool_turns if role == "assistant" else tool_turns + said
+        text = self._text(content, is_reply=role == "assistant")
+        if role == "assistant":
+            return [*_in_parts(role, text), *tool_turns]
+        return [*tool_turns, *_in_parts(role, self.typed(text))]
 
-    def _text(self, content: Any) -> str:
+    def _text(self, content: Any, *, is_reply: bool = False) -> str:
         """The text of a message. Images, files and reasoning are left out."""
         blocks = [as_mapping(block) for block in as_list(content)]
-        pieces = [block.get("text") for block in blocks if block.get("type") in _TEXT_TYPES]
-        kept = (self.keep(piece) for piece in (content, *pieces) if isinstance(piece, str))
-        return "\n".join(filter(None, kept))
+        given = [block.get("text") for block in blocks if block.get("type") in _TEXT_TYPES]
+        pieces = [piece for piece in (content, *given) if isinstance(piece, str)]
+        if is_reply:
+            return self.keep("".join(_joined(pieces)))
+        return "\n".join(filter(None, map(self.keep, pieces)))
+
+    def typed(self, text: str) -> str:
+        """The part of a user's turn that the user wrote."""
+        return text
 
     def keep(self, text: str) -> str:
         return strip_blocks(clean_text(text)).strip()
@@ -66,15 +74,15 @@ class TurnReader:
     def _call(self, step: Mapping[str, Any]) -> list[Turn]:
         call = as_mapping(step.get(step["type"])) or step
         name = str(call.get("name"))
-        if name.startswith(_STASH_TOOLS):
-            self.stash_calls.add(str(step.get("call_id") or step.get("id")))
-            return []
         arguments = call.get("arguments", call.get("input")) or {}
         if isinstance(arguments, str):
             with suppress(ValueError, RecursionError):
                 arguments = json.loads(arguments)
         # One spelling, however the application wrote the call back into its history.
         written = json.dumps(arguments, ensure_ascii=False, sort_keys=True, default=str)
+        if reads_memory(name, written) or reads_memory(str(call.get("namespace"))):
+            self.stash_calls.add(str(step.get("call_id") or step.get("id")))
+            return []
         return [Turn("assistant", _excerpt(self.keep(f"Called {name} with {written}")))]
 
     def _result(self, step: Mapping[str, Any]) -> list[Turn]:
@@ -83,7 +91,9 @@ class TurnReader:
             self.stash_calls.remove(call_id)
             return []
         text = self._text(step.get("content", step.get("output")))
-        return [Turn("tool", _excerpt(text))] if text else []
+        if not text or reads_memory(str(step.get("name"))) or holds_memory(text):
+            return []
+        return [Turn("tool", _excerpt(text))]
 
 
 def as_mapping(value: Any) -> Mapping[str, Any]:
@@ -93,6 +103,13 @@ def as_mapping(value: Any) -> Mapping[str, Any]:
 
 def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else []
+
+
+def _joined(pieces: list[str]) -> Iterator[str]:
+    """A model cuts its reply into parts at citations and elsewhere, often in mid-sentence."""
+    for before, piece in zip(["", *pieces], pieces, strict=False):
+        starts_paragraph = before.endswith((".", "!", "?", ":")) and piece[:1].isupper()
+        yield f"\n{piece}" if starts_paragraph else piece
 
 
 def _in_parts(role: str, text: str) -> Iterator[Turn]:

@@ -5,8 +5,10 @@ from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
+from stash.capture.recalled import note_read
 from stash.capture.storing import logger
 from stash.client.transport import DEFAULT_TIMEOUT, Transport
+from stash.client.writer import writer_for
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -30,7 +32,11 @@ class Client:
     def _call(self, name: str, arguments: Mapping[str, Any]) -> Any:
         given = {key: value for key, value in arguments.items() if value is not None}
         given.pop("self", None)
+        if name == "erase_user":
+            # Turns that a wrapped client has yet to store would bring the user back.
+            writer_for(self.transport).flush()
         reply = self.transport.call(name, given)
+        note_read(reply.result)
         for notice in reply.notices:
             logger.warning("Stash %s: %s", name, notice)
         return reply.result

@@ -1,4 +1,4 @@
-"""Stores what has been added to Claude Code's transcripts since they were last read."""
+"""Stores what has been added to an agent's transcripts since they were last read."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from stash.capture.codex import reader_for
 from stash.capture.storing import store
 from stash.capture.transcripts import TranscriptReader
 from stash.capture.turns import as_mapping
@@ -59,7 +60,7 @@ class Bookmark:
 
 
 def capture(transport: Transport, bookmark: Bookmark, last_reply: str = "") -> None:
-    """The stop event can come before Claude Code has written `last_reply`, so wait for that."""
+    """The stop event can come before the agent has written `last_reply`, so wait for that."""
     deadline = time.monotonic() + _REPLY_PATIENCE_SECONDS
     awaited = "".join(TranscriptReader().keep(last_reply).split())
     last_turn = _store_new_turns(transport, bookmark)
@@ -84,10 +85,11 @@ def _store_new_turns(transport: Transport, bookmark: Bookmark) -> str:
     if not Path(bookmark.transcript).is_file():
         return last_turn
     with Path(bookmark.transcript).open("rb") as file:
+        first_line: Any = next(_decoded([file.readline()]), {})
         if _digest_before(file, bookmark.offset) != bookmark.digest:
             bookmark.offset = 0
         file.seek(bookmark.offset)
-        reader = TranscriptReader(bookmark.stash_calls)
+        reader = reader_for(first_line, bookmark.stash_calls)
         while lines := _whole_lines(file):
             episodes = [episode for line in _decoded(lines) for episode in reader.read_line(line)]
             items = [{k: v for k, v in asdict(episode).items() if v} for episode in episodes]

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import threading
 import time
 from collections import deque
@@ -119,4 +120,5 @@ def _size(items: list[Item]) -> int:
     return sum(len(item["content"]) for item in items)
 
 
-os.register_at_fork(after_in_child=_start_afresh)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_start_afresh)

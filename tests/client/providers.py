@@ -7,12 +7,12 @@ from tests.support.scripted_model import Response
 USAGE = {"input_tokens": 1, "output_tokens": 1}
 
 
-def answering(text="", call=None):
+def answering(text="", call=None, call_id="call-1"):
     """A script that answers any of the APIs with this text and a `(name, arguments)` tool call."""
 
     def script(request):
         endpoint = request.path.partition("?")[0].rpartition("/")[2]
-        whole, events = FORMATS[endpoint](text, call)
+        whole, events = FORMATS[endpoint](text, call, call_id)
         if not request.body.get("stream"):
             return Response(200, whole)
         return Response(200, event_stream(events), {"Content-Type": "text/event-stream"})
@@ -35,13 +35,13 @@ def _pieces(text):
     return [text[start : start + 5] for start in range(0, len(text), 5)]
 
 
-def chat_completion(text, call):
+def chat_completion(text, call, call_id="call-1"):
     head = {"id": "chat-1", "created": 0, "model": "scripted"}
     message = {"role": "assistant", "content": text or None}
     deltas = [{"role": "assistant"}, *({"content": piece} for piece in _pieces(text))]
     if call:
         arguments = json.dumps(call[1])
-        tool = {"id": "call-1", "type": "function"}
+        tool = {"id": call_id, "type": "function"}
         message["tool_calls"] = [tool | {"function": {"name": call[0], "arguments": arguments}}]
         steps = [tool | {"function": {"name": call[0], "arguments": ""}}]
         steps += [{"function": {"arguments": piece}} for piece in _pieces(arguments)]
@@ -53,7 +53,7 @@ def chat_completion(text, call):
     return whole, [*chunks, "[DONE]"]
 
 
-def response(text, call):
+def response(text, call, call_id="call-1"):
     head = {"id": "response-1", "object": "response", "model": "scripted", "output": []}
     events, output = [{"type": "response.created", "response": head}], []
     if text:
@@ -66,13 +66,17 @@ def response(text, call):
         events += [delta | {"delta": piece} for piece in _pieces(text)]
         output.append(item | {"content": [part | {"text": text}]})
     if call:
-        tool = {"type": "function_call", "id": "item-2", "call_id": "call-1", "name": call[0]}
-        output.append(tool | {"arguments": json.dumps(call[1])})
+        tool = {"type": "function_call", "id": "item-2", "call_id": call_id}
+        namespace, _, name = call[0].rpartition(".")
+        tool |= {"namespace": namespace} if namespace else {}
+        output.append(tool | {"name": name, "arguments": json.dumps(call[1])})
+    done = {"type": "response.output_item.done"}
+    events += [done | {"output_index": n, "item": item} for n, item in enumerate(output)]
     whole = head | {"status": "completed", "output": output}
     return whole, [*events, {"type": "response.completed", "response": whole}]
 
 
-def message(text, call):
+def message(text, call, call_id="call-1"):
     head = {
         "id": "m-1",
         "type": "message",
@@ -85,7 +89,7 @@ def message(text, call):
         deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(text)]
         blocks.append(({"type": "text", "text": ""}, deltas, {"text": text}))
     if call:
-        tool = {"type": "tool_use", "id": "call-1", "name": call[0], "input": {}}
+        tool = {"type": "tool_use", "id": call_id, "name": call[0], "input": {}}
         pieces = _pieces(json.dumps(call[1]))
         deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
         blocks.append((tool, deltas, {"input": call[1]}))
