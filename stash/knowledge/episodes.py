@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import asyncpg
 
@@ -11,28 +12,44 @@ from stash.domain.errors import ConflictError
 from stash.recall.index import Index, Prepared
 from stash.runtime import Runtime
 from stash.store import episodes as stored
+from stash.store import namespaces
 from stash.store.changes import Actor, Change
 
 
-async def remember_episodes(
-    runtime: Runtime, namespace_ids: Sequence[int], actor: Actor, episodes: Sequence[NewEpisode]
-) -> list[int]:
-    """Embed, then commit all of the episodes, each in its namespace, or none."""
-    prepared = await runtime.index.prepare([episode.content for episode in episodes])
-    places: dict[int, list[int]] = defaultdict(list)
-    for place, namespace_id in enumerate(namespace_ids):
-        places[namespace_id].append(place)
+class Stored(NamedTuple):
+    ids: list[int]
+    # The id of each namespace, by its path.
+    namespace_ids: dict[str, int]
+    prepared: list[Prepared]
+    # Says so if a ref names an episode that is forgotten, wholly or in part.
+    notice: str | None
 
-    async def store(connection: Connection) -> list[int]:
+
+async def remember_episodes(
+    runtime: Runtime, paths: Sequence[str], actor: Actor, episodes: Sequence[NewEpisode]
+) -> Stored:
+    """Embed, then commit all of the episodes and their new namespaces, or nothing."""
+    prepared = await runtime.index.prepare([episode.content for episode in episodes])
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, path in enumerate(paths):
+        places[path].append(place)
+
+    async def store(connection: Connection) -> Stored:
+        # Namespaces, like episodes, go in a fixed order, so that two batches cannot deadlock.
+        if len(places) > 1:
+            await namespaces.add_missing(connection, list(places))
+        homes = {path: await namespaces.ensure(connection, path) for path in places}
         ids: dict[int, int] = {}
-        # In a fixed order, so that two overlapping batches cannot deadlock.
-        for namespace_id, some in sorted(places.items()):
-            change = Change(connection, namespace_id, actor)
+        forgotten: list[int] = []
+        for path in sorted(homes, key=homes.__getitem__):
+            change, some = Change(connection, homes[path], actor), places[path]
             added = await store_episodes(
                 change, runtime.index, [episodes[at] for at in some], [prepared[at] for at in some]
             )
             ids.update(zip(some, added, strict=True))
-        return [ids[place] for place in range(len(episodes))]
+            if referenced := [ids[at] for at in some if episodes[at].ref]:
+                forgotten += await change.value("forgetting.roots_of", ids=referenced)
+        return Stored([ids[at] for at in range(len(episodes))], homes, prepared, _notice(forgotten))
 
     while True:
         try:
@@ -42,6 +59,16 @@ async def remember_episodes(
             # Another writer committed one of these refs first; the next try finds its episode.
             if error.constraint_name != "episodes_by_ref":
                 raise
+
+
+def _notice(roots: Sequence[int]) -> str | None:
+    if not roots:
+        return None
+    undo = ", ".join(f"`stash restore {root}`" for root in sorted(set(roots))[:5])
+    return (
+        f"What was forgotten under a ref stays forgotten, and was not stored again. {undo} brings "
+        "it back. To store it anew, leave out the ref."
+    )
 
 
 async def store_episodes(

@@ -26,7 +26,7 @@ from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.episodes import Claim, NewEpisode
 from stash.domain.limits import BATCH_ITEMS
-from stash.knowledge.episodes import remember_episodes
+from stash.knowledge.episodes import Stored, remember_episodes
 from stash.store.episodes import Episode
 
 
@@ -110,12 +110,12 @@ class RememberedMany(TypedDict):
     ids: list[int]
 
 
-async def _store(call: Call, paths: Sequence[str], items: Sequence[Item]) -> list[int]:
+async def _store(call: Call, paths: Sequence[str], items: Sequence[Item]) -> Stored:
     episodes = [item.as_episode() for item in items]
-    ids = {path: await call.namespace_id(path) for path in dict.fromkeys(paths)}
-    return await remember_episodes(
-        call.runtime, [ids[path] for path in paths], call.actor, episodes
-    )
+    homes = [call.absolute(path) for path in paths]
+    stored = await remember_episodes(call.runtime, homes, call.actor, episodes)
+    call.notices.extend(filter(None, [stored.notice]))
+    return stored
 
 
 @operation(Scope.WRITE, audience="core")
@@ -124,15 +124,16 @@ async def remember(call: Call, arguments: Remember) -> Remembered:
 
     It is kept verbatim, with credentials masked, and can be recalled at once.
     """
-    [episode_id] = await _store(call, [arguments.namespace], [arguments])
-    return {"id": episode_id, "message": " ".join(["Remembered.", *call.notices])}
+    stored = await _store(call, [arguments.namespace], [arguments])
+    opening = [] if stored.notice else ["Remembered."]
+    return {"id": stored.ids[0], "message": " ".join([*opening, *call.notices])}
 
 
 @operation(Scope.WRITE)
 async def remember_many(call: Call, arguments: RememberMany) -> RememberedMany:
     """Store up to 1,000 episodes at once: all of them, or none. Returns their ids in order."""
     paths = [item.namespace or arguments.namespace for item in arguments.items]
-    return {"ids": await _store(call, paths, arguments.items)}
+    return {"ids": (await _store(call, paths, arguments.items)).ids}
 
 
 @operation(Scope.READ)
