@@ -9,9 +9,11 @@ LONGEST = 600
 _LINE = re.compile(r"[^\n]+(?:(?<=[^\n]{60}[\w,])\n(?=[a-z])[^\n]+)*")
 _MARKER = re.compile(r"\s*(?:(?:[-*•+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?)?")
 _END = re.compile(r"[.!?…]+[\"'”’)\]]*(?=\s)|[。！？]")
-# A full stop after an initial, a title, a day's number or letters such as "e.g" ends nothing.
+# A full stop ends nothing after an initial, a title or "e.g", nor between a day and its month.
 _SHORTENED = re.compile(
-    r"(?:^|[\s(])(?:[A-Z]|(?:\w\.)+\w|Dr|Mrs?|Ms|Prof|St|No|vs|approx|incl|am \d\d?)$"
+    r"(?<=\b[A-Z])|(?<=\.[a-zA-Z])|(?<=\b(?:Dr|Mr|Ms|St|vs))|(?<=\bMrs)|(?<=\b(?:Prof|incl))"
+    r"|(?<=\bapprox)|(?<=\d)\. (?:Jan|Feb|M[aä]r|Apr|Ma[iy]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz])"
+    r"(?:uary?|ruary?|ch|z|il|[eiy]|ust|tember|ober|ember)?\b"
 )
 
 
@@ -30,8 +32,7 @@ def split_sentences(text: str) -> Iterator[Sentence]:
         marker = _MARKER.match(text, line.start(), line.end())
         start = marker.end() if marker else line.start()
         for stop in _END.finditer(text, start, line.end()):
-            before = text[max(start, stop.start() - 12) : stop.start()]
-            if stop[0] != "." or not _SHORTENED.search(before):
+            if stop[0] != "." or not _SHORTENED.match(text, stop.start()):
                 yield from _trimmed(text, start, stop.end())
                 start = stop.end()
         yield from _trimmed(text, start, line.end())

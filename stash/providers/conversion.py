@@ -26,11 +26,16 @@ class Pretrained(NamedTuple):
     sha256: str = ""
 
 
-def converted(model: Pretrained, cache: Path, adapter: Path | None = None) -> Path:
-    """The folder with `WEIGHTS` and the tokenizer. It blocks while they are fetched and made."""
+def folder_of(model: Pretrained, cache: Path, adapter: Path | None = None) -> Path:
+    """Where the converted model is kept. The folder exists once it is complete."""
     identity = repr(tuple(model)).encode() + (adapter.read_bytes() if adapter else b"")
     name = f"{Path(model.name).name}-{hashlib.sha256(identity).hexdigest()[:12]}"
-    folder = cache / "models" / "converted" / name
+    return cache / "models" / "converted" / name
+
+
+def converted(model: Pretrained, cache: Path, adapter: Path | None = None) -> Path:
+    """The folder with `WEIGHTS` and the tokenizer. It blocks while they are fetched and made."""
+    folder = folder_of(model, cache, adapter)
     if not folder.exists():
         logger.info("Fetching and converting %s, once", model.name)
         # The weights at full precision would stay in this process's memory.
