@@ -68,11 +68,13 @@ SET community_id = excluded.community_id, bridge = excluded.bridge
 WHERE (m.community_id, m.bridge) <> (excluded.community_id, excluded.bridge);
 
 -- name: largest
-SELECT namespace_id, community_id
-FROM stash.memberships
-WHERE namespace_id = ANY (:namespace_ids)
-GROUP BY namespace_id, community_id
-ORDER BY count(*) DESC, community_id
+SELECT largest.namespace_id, largest.id AS community_id
+FROM unnest(:namespace_ids::bigint[]) AS covered (id), LATERAL (
+    SELECT namespace_id, id, relationships FROM stash.communities
+    WHERE namespace_id = covered.id AND relationships > 0
+    ORDER BY relationships DESC, id LIMIT :limit::bigint + :offset::bigint
+) largest
+ORDER BY largest.relationships DESC, largest.id
 LIMIT :limit OFFSET :offset;
 
 -- name: of_relationships
@@ -83,20 +85,29 @@ CROSS JOIN LATERAL (
 ) m;
 
 -- name: members
-SELECT community.id AS community_id, m.bridge, found.*
+-- The most central relationships that hold, of each community in turn.
+SELECT c.id AS community_id, c.namespace_id, c.namespace, c.entities, found.*
 FROM unnest(:namespace_ids::bigint[], :ids::bigint[]) WITH ORDINALITY
-     AS community (namespace_id, id, place)
-CROSS JOIN LATERAL (
-    SELECT * FROM stash.memberships
-    WHERE namespace_id = community.namespace_id AND community_id = community.id OFFSET 0
-) m
-CROSS JOIN LATERAL (
-    SELECT r.*, e.from_key, e.to_key, (
-        SELECT content FROM stash.records WHERE namespace_id = e.namespace_id AND id = e.fact_id
-    ) AS fact
-    FROM stash.live_relationships r
-    JOIN stash.relationships e USING (namespace_id, id)
-    WHERE r.namespace_id = m.namespace_id AND r.id = m.id AND r.status IN ('current', 'disputed')
-    OFFSET 0
+     AS wanted (namespace_id, id, place), LATERAL (
+    SELECT *, (SELECT slug FROM stash.namespaces WHERE id = wanted.namespace_id) AS namespace
+    FROM stash.communities WHERE (namespace_id, id) = (wanted.namespace_id, wanted.id) OFFSET 0
+) c, LATERAL (
+    SELECT member.place, e.id, e.from_entity, e.from_key, e.relation_type, e.to_entity, e.to_key,
+           e.fact_id AS source_fact_id, fact.content AS fact, fact.confidence, r.status,
+           r.created_at, (
+               SELECT bridge FROM stash.memberships WHERE (namespace_id, id) = (c.namespace_id, e.id)
+           )
+    FROM unnest(c.central) WITH ORDINALITY AS member (id, place), LATERAL (
+        SELECT status, created_at FROM stash.live
+        WHERE (namespace_id, id) = (c.namespace_id, member.id) AND status IN ('current', 'disputed')
+        OFFSET 0
+    ) r, LATERAL (
+        SELECT * FROM stash.relationships
+        WHERE (namespace_id, id) = (c.namespace_id, member.id) OFFSET 0
+    ) e, LATERAL (
+        SELECT content, confidence FROM stash.records
+        WHERE (namespace_id, id) = (c.namespace_id, e.fact_id) OFFSET 0
+    ) fact
+    ORDER BY member.place LIMIT :limit
 ) found
-ORDER BY community.place, found.id;
+ORDER BY wanted.place, found.place;

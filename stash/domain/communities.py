@@ -1,7 +1,7 @@
 """Groups of entities that have more to do with each other than with the rest."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from stash.domain.text import count_tokens, shorten
@@ -52,18 +52,14 @@ def cluster(edges: Iterable[Edge], within: int = 0) -> Iterator[Membership]:
             yield Membership(edge.id, oldest.id, group_of.get(edge.to_key) != number)
 
 
-def most_central(edges: Sequence[Edge]) -> list[Edge]:
-    """The edges between the best-connected entities first, then the newest."""
-    degree = Counter(key for edge in edges for key in (edge.from_key, edge.to_key))
-    return sorted(edges, key=lambda e: (e.bridge, -degree[e.from_key] - degree[e.to_key], -e.id))
-
-
-def summarise(facts: Iterable[str]) -> str:
-    """As many whole facts as fit, in the order given."""
-    kept: list[str] = []
-    for fact in dict.fromkeys(facts):
-        sentence = fact if fact.endswith((".", "!", "。")) else f"{fact}."
-        if kept and count_tokens(" ".join([*kept, sentence])) > _SUMMARY_TOKENS:
+def summarise(facts: Iterable[tuple[str, str]]) -> str:
+    """As many whole facts as fit, in the order given, each with its status unless it is current."""
+    summary = ""
+    for fact, status in dict.fromkeys(facts):
+        if status != "current":
+            fact = f"{fact.removesuffix('.')} ({status.replace('_', ' ')})"
+        longer = f"{summary} {fact}{'' if fact.endswith(('.', '!', '。')) else '.'}".lstrip()
+        if summary and count_tokens(longer) > _SUMMARY_TOKENS:
             break
-        kept.append(sentence)
-    return shorten(" ".join(kept), _SUMMARY_TOKENS)
+        summary = longer
+    return shorten(summary, _SUMMARY_TOKENS)

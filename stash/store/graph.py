@@ -8,13 +8,14 @@ from typing import cast
 from typing_extensions import TypedDict
 
 from stash.database.queries import Connection, Row
-from stash.domain.communities import Edge, most_central, summarise
+from stash.domain.communities import summarise
 from stash.store.facts import index_key
 from stash.store.relationships import Relationship
 
 _EDGES = 150
 _EDGES_A_COMMUNITY = 10
-_ENTITIES_A_COMMUNITY = 30
+# A community is described from this many of its relationships, and by as many entities.
+_CENTRAL = 30
 
 
 class Entity(TypedDict):
@@ -80,13 +81,12 @@ async def communities(
         "communities.members",
         namespace_ids=[namespace_id for namespace_id, _ in wanted],
         ids=[community_id for _, community_id in wanted],
+        limit=_CENTRAL,
     )
     found: list[Community] = []
     shown: list[GraphEdge] = []
     for _, members in groupby(rows, lambda row: row["community_id"]):
-        by_id = {row["id"]: row for row in members}
-        edges = [Edge(*(row[name] for name in Edge._fields)) for row in by_id.values()]
-        central = [by_id[edge.id] for edge in most_central(edges)]
+        central = list(members)
         found.append(_community(central))
         shown += [
             cast(GraphEdge, {name: row[name] for name in GraphEdge.__annotations__})
@@ -102,8 +102,9 @@ def _community(rows: Sequence[Row]) -> Community:
     return Community(
         id=rows[0]["community_id"],
         namespace=rows[0]["namespace"],
-        size=len(names),
-        entities=[names[key] for key, _ in degree.most_common(_ENTITIES_A_COMMUNITY)],
-        summary=summarise(row["fact"] for row in rows),
-        fact_ids=[row["source_fact_id"] for row in rows[:_ENTITIES_A_COMMUNITY]],
+        # The stored count lags behind forgetting until the worker has run.
+        size=len(names) if len(rows) < _CENTRAL else rows[0]["entities"],
+        entities=[names[key] for key, _ in degree.most_common(_CENTRAL)],
+        summary=summarise((row["fact"], row["status"]) for row in rows),
+        fact_ids=[row["source_fact_id"] for row in rows],
     )
