@@ -26,6 +26,19 @@ CROSS JOIN LATERAL (
 ORDER BY link.id DESC
 LIMIT :limit OFFSET :offset;
 
+-- name: page_of_fact
+SELECT link.*
+FROM (
+    SELECT namespace_id, id FROM stash.causal_links
+    WHERE namespace_id = ANY (:namespace_ids) AND (cause_id = :fact_id OR effect_id = :fact_id)
+    ORDER BY id DESC OFFSET 0
+) found, LATERAL (
+    SELECT * FROM stash.live_causal_links
+    WHERE (namespace_id, id) = (found.namespace_id, found.id) OFFSET 0
+) link
+ORDER BY found.id DESC
+LIMIT :limit OFFSET :offset;
+
 -- name: from_causes
 SELECT * FROM stash.live_causal_links
 WHERE namespace_id = :namespace_id AND cause_fact_id = ANY (:fact_ids)

@@ -70,9 +70,14 @@ SELECT CASE
           AND EXISTS (SELECT FROM stash.live r WHERE (r.namespace_id, r.id) = (known.namespace_id, known.id))
     ) THEN ARRAY[:key::text]
     ELSE ARRAY(
-        SELECT DISTINCT key FROM known
-        WHERE namespace_id = ANY (:namespace_ids) AND strpos(key, :key) > 0
-          AND strpos(' ' || replace(key, '''s', '') || ' ', ' ' || :key || ' ') > 0
+        SELECT key FROM (
+            SELECT DISTINCT key FROM stash.entities_matching(:namespace_ids, (
+                SELECT string_agg(quote_literal(word), ' & ')::tsquery
+                FROM unnest(stash.name_words(:key)) AS word
+            ))
+            WHERE :with_targets OR NOT is_object OFFSET 0
+        ) found
+        WHERE strpos(stash.bare_name(key), stash.bare_name(:key)) > 0
         LIMIT :limit
     )
 END;

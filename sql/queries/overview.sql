@@ -47,3 +47,44 @@ CROSS JOIN LATERAL (
     SELECT * FROM stash.live_goals WHERE namespace_id = page.namespace_id AND id = page.id LIMIT 1
 ) goal
 ORDER BY page.place;
+
+-- name: previews
+-- A fact is ruled out if it never held, or if a person decided a clash against it.
+SELECT r.id, r.kind AS type, left(r.content, :characters) AS content,
+       CASE WHEN r.kind = 'fact' AND r.status = 'superseded' AND (
+           r.valid_until <= r.occurred_at OR EXISTS (
+               SELECT FROM stash.contradictions_of(r.namespace_id, r.id) c
+               JOIN stash.contradictions made ON (made.namespace_id, made.id) = (r.namespace_id, c.id)
+               WHERE c.decided_at IS NOT NULL AND NOT c.forgotten AND made.method = 'clash'
+                 AND c.old_id = r.id AND c.resolution = 'new_value_correct'
+           )
+       ) THEN 'ruled_out' ELSE r.status END AS status,
+       said.id AS episode_id, coalesce(said.occurred_at, r.occurred_at) AS said_at,
+       coalesce(said.speaker, said.role, said.source) AS said_by,
+       left(said.quote, :characters) AS quote,
+       (
+           SELECT count(*) FROM stash.causal_links c
+           WHERE (namespace_id, effect_id) = (r.namespace_id, r.id)
+             AND EXISTS (SELECT FROM stash.live WHERE (namespace_id, id) = (c.namespace_id, c.id) OFFSET 0)
+       ) AS causes,
+       (
+           SELECT count(*) FROM stash.causal_links c
+           WHERE (namespace_id, cause_id) = (r.namespace_id, r.id)
+             AND EXISTS (SELECT FROM stash.live WHERE (namespace_id, id) = (c.namespace_id, c.id) OFFSET 0)
+       ) AS effects
+FROM unnest(:ids::bigint[]) AS wanted (id)
+CROSS JOIN LATERAL (SELECT * FROM stash.live WHERE id = wanted.id OFFSET 0) r
+LEFT JOIN LATERAL (
+    SELECT e.*, cited.quote, episode.occurred_at
+    FROM (
+        SELECT r.id, NULL AS quote
+        UNION ALL (
+            SELECT episode_id, nullif(quote, '') FROM stash.testimony
+            WHERE (namespace_id, record_id) = (r.namespace_id, r.id) ORDER BY episode_id DESC LIMIT 1
+        )
+    ) cited
+    JOIN stash.episodes e ON (e.namespace_id, e.id) = (r.namespace_id, cited.id)
+    JOIN stash.records episode ON (episode.namespace_id, episode.id) = (r.namespace_id, cited.id)
+    LIMIT 1
+) said ON true
+WHERE r.namespace_id = ANY (:namespace_ids);

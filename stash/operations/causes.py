@@ -4,7 +4,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stash.dispatch.arguments import AnyCase, Arguments, Confidence, Id, InNamespace, Page
+from stash.dispatch.arguments import (
+    AnyCase,
+    Arguments,
+    Confidence,
+    Id,
+    InNamespace,
+    OptionalId,
+    Page,
+)
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain.access import Scope
@@ -21,6 +29,11 @@ class CreateCausalLink(InNamespace):
     """The fact that is the effect."""
     confidence: Confidence = 0.8
     """From 0 to 1."""
+
+
+class ListCausalLinks(Page):
+    fact_id: OptionalId = None
+    """Only the links to this fact's own causes and effects."""
 
 
 class TraceCausalChain(Arguments):
@@ -45,9 +58,10 @@ async def create_causal_link(call: Call, arguments: CreateCausalLink) -> CausalL
 
 
 @operation(Scope.READ)
-async def list_causal_links(call: Call, arguments: Page) -> list[CausalLink]:
+async def list_causal_links(call: Call, arguments: ListCausalLinks) -> list[CausalLink]:
     """List links from cause to effect with both facts' text, newest first."""
-    return await call.page("causal_links.page", arguments)
+    query = "causal_links.page_of_fact" if arguments.fact_id else "causal_links.page"
+    return await call.page(query, arguments)
 
 
 @operation(Scope.READ)

@@ -1,14 +1,16 @@
 """Reading what Stash believes."""
 
+import re
 from datetime import datetime
 from typing import Any
 
 from typing_extensions import TypedDict
 
-from stash.dispatch.arguments import Label, Page, Time
+from stash.dispatch.arguments import Label, LatestTime, Page
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain.access import Scope
+from stash.recall.terms import terms, words
 from stash.store import facts
 from stash.store.facts import Fact
 from stash.store.relationships import Relationship
@@ -23,10 +25,15 @@ class AboutEntity(Page):
 
 
 class QueryFacts(AboutEntity):
-    as_of: Time | None = None
+    as_of: LatestTime | None = None
     """The facts that held at this ISO 8601 time."""
     include_history: bool = False
     """Include facts that were superseded or have expired."""
+
+
+class ListMentions(Page):
+    entity: Label
+    """The entity's whole name, in any letter case."""
 
 
 class HeldClaim(TypedDict):
@@ -59,6 +66,26 @@ async def query_relationships(call: Call, arguments: AboutEntity) -> list[Relati
     if not arguments.entity:
         return await call.page("relationships.page", arguments)
     return await _about(call, "relationships.page_of_entity", arguments, with_targets=True)
+
+
+@operation(Scope.READ, audience="people")
+async def list_mentions(call: Call, arguments: ListMentions) -> list[Fact]:
+    """List the facts that hold and name an entity anywhere, the last stored first."""
+    key = facts.index_key(arguments.entity)
+    name = re.compile(rf"(?<![a-z0-9]){re.escape(' '.join(words(key)))}(?![a-z0-9])")
+    wanted = most = arguments.offset + arguments.limit
+    while True:
+        most *= 3
+        rows = await call.page(
+            "entities.candidates", arguments, key=key, terms=terms(key), most=most
+        )
+        found = [
+            row
+            for row in rows
+            if row.pop("certain") or name.search(" ".join(words(row["content"])))
+        ]
+        if len(found) >= wanted or len(rows) < most:
+            return found[arguments.offset : wanted]
 
 
 @operation(Scope.READ, audience="people")

@@ -1,9 +1,11 @@
 """The graph of entities."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
-from stash.dispatch.arguments import InNamespaces, Label
+from stash.dispatch.arguments import Id, InNamespaces, Label, Page
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain.access import Scope
@@ -20,6 +22,23 @@ class QueryGraph(InNamespaces):
     """How many communities to return."""
     offset: int = Field(0, ge=0, lt=2**31)
     """How many communities to skip."""
+
+
+class ListEntities(Page):
+    name: Label | None = None
+    """The start of any words of the name. Letter case and accents do not count."""
+    community: Id | None = None
+    """A community from query_graph, whose members to list."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.name is None) == (self.community is None):
+            raise ValueError("Give either name or community")
+        return self
+
+
+class EntityName(TypedDict):
+    name: str
 
 
 class Graph(TypedDict):
@@ -60,3 +79,11 @@ async def query_graph(call: Call, arguments: QueryGraph) -> Graph:
         wanted = list(dict.fromkeys(around))[offset : offset + limit]
         communities, _ = await graph.communities(connection, wanted)
         return Graph(entities=entities, relationships=edges, communities=communities)
+
+
+@operation(Scope.READ, audience="people")
+async def list_entities(call: Call, arguments: ListEntities) -> list[EntityName]:
+    """Find entities by name, the closest first, or list those of a community."""
+    if arguments.name:
+        return await call.page("entities.matching", arguments, key=facts.index_key(arguments.name))
+    return await call.page("entities.of_community", arguments)

@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from stash.dispatch.arguments import Arguments, Page, Path
+from stash.dispatch.arguments import Arguments, Ids, InNamespaces, Page, Path
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain import paths
@@ -14,6 +14,7 @@ from stash.domain.access import Scope
 from stash.store.goals import Goal
 
 _GRANDCHILDREN = 6
+_PREVIEW_CHARACTERS = 300
 
 
 class NamespaceTree(Arguments):
@@ -23,6 +24,27 @@ class NamespaceTree(Arguments):
     """How many of its children to return."""
     offset: int = Field(0, ge=0, lt=2**31)
     """How many of them to skip."""
+
+
+class ListPreviews(InNamespaces):
+    ids: Ids
+    """Comma-separated ids of records of any kind. Those that are not there are left out."""
+
+
+class Preview(TypedDict):
+    id: int
+    type: str
+    content: str
+    # As elsewhere, or ruled_out for a fact that a person found to be wrong.
+    status: str
+    # The latest episode that says it: the speaker, role or source, the time and the words.
+    episode_id: int | None
+    said_by: str | None
+    said_at: datetime
+    quote: str | None
+    # How many causal links lead to it, and from it.
+    causes: int
+    effects: int
 
 
 class Branch(TypedDict):
@@ -95,3 +117,9 @@ async def list_runs(call: Call, arguments: Page) -> list[LastRun]:
 async def goal_tree(call: Call, arguments: Page) -> list[GoalInTree]:
     """Every goal, each followed by its steps. Active ones come first, then by priority."""
     return await call.page("overview.goal_tree", arguments)
+
+
+@operation(Scope.READ, audience="people")
+async def list_previews(call: Call, arguments: ListPreviews) -> list[Preview]:
+    """Show several records in brief, each with who said it. explain shows one in full."""
+    return await call.page("overview.previews", arguments, characters=_PREVIEW_CHARACTERS)
