@@ -94,9 +94,7 @@ FROM unnest(:namespace_ids::bigint[], :ids::bigint[]) WITH ORDINALITY
 ) c, LATERAL (
     SELECT member.place, e.id, e.from_entity, e.from_key, e.relation_type, e.to_entity, e.to_key,
            e.fact_id AS source_fact_id, fact.content AS fact, fact.confidence, r.status,
-           r.created_at, (
-               SELECT bridge FROM stash.memberships WHERE (namespace_id, id) = (c.namespace_id, e.id)
-           )
+           r.created_at, member.place > c.relationships - c.bridges AS bridge
     FROM unnest(c.central) WITH ORDINALITY AS member (id, place), LATERAL (
         SELECT status, created_at FROM stash.live
         WHERE (namespace_id, id) = (c.namespace_id, member.id) AND status IN ('current', 'disputed')

@@ -3,10 +3,11 @@
 CREATE TABLE stash.communities (
     namespace_id bigint NOT NULL,
     id bigint NOT NULL,
-    -- How many entities and relationships it has.
+    -- How many entities and relationships it has, and how many of the latter are bridges.
     entities integer NOT NULL,
     relationships integer NOT NULL,
-    -- Its relationships: those between the best-connected entities first, then the newest.
+    bridges integer NOT NULL,
+    -- Its relationships: those between the best-connected entities first, and bridges last.
     central bigint[] NOT NULL,
     PRIMARY KEY (namespace_id, id)
 );
@@ -28,14 +29,14 @@ BEGIN
         ) AS ends (key, is_member)
         WHERE (m.namespace_id, m.community_id) = (home, community)
     )
-    INSERT INTO stash.communities (namespace_id, id, entities, relationships, central)
+    INSERT INTO stash.communities (namespace_id, id, entities, relationships, bridges, central)
     SELECT home, community, (SELECT count(DISTINCT key) FROM ends WHERE is_member), count(*),
-           array_agg(id ORDER BY bridge, degree DESC, id DESC)
+           count(*) FILTER (WHERE bridge), array_agg(id ORDER BY bridge, degree DESC, id DESC)
     FROM (SELECT id, bridge, sum(degree) AS degree FROM ends GROUP BY id, bridge) edges
     HAVING count(*) > 0
     ON CONFLICT (namespace_id, id) DO UPDATE
-    SET (entities, relationships, central)
-        = (excluded.entities, excluded.relationships, excluded.central);
+    SET (entities, relationships, bridges, central)
+        = (excluded.entities, excluded.relationships, excluded.bridges, excluded.central);
     IF NOT FOUND THEN
         DELETE FROM stash.communities WHERE (namespace_id, id) = (home, community);
     END IF;
