@@ -14,6 +14,7 @@ from stash.dispatch.arguments import Arguments
 from stash.dispatch.call import Call
 from stash.dispatch.registry import Operation, operations
 from stash.dispatch.result_limit import within_limit
+from stash.dispatch.scoping import split_scope
 from stash.dispatch.validation import read_arguments, suggestion
 from stash.domain.access import OWNER, Caller
 from stash.domain.credentials import MASK, mask
@@ -91,11 +92,12 @@ async def _run(operation: Operation, call: Call, given: Any) -> Reply:
     require_scope(call.caller, operation)
     if not isinstance(given, dict):
         raise InvalidInputError("The arguments must be a JSON object.")
+    scope, given = split_scope(operation, given)
     if _is_small(given):
         arguments = _read(operation, call, given)
     else:
         arguments = await asyncio.to_thread(_read, operation, call, given)
-    result = call.as_seen(await operation.handler(call, arguments))
+    result = call.as_seen(await scope.run(call, arguments))
     return Reply(result if operation.verbatim else within_limit(result, call.notices), call.notices)
 
 

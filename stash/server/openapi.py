@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from stash import __version__
 from stash.dispatch.registry import Operation, operations
-from stash.dispatch.schemas import arguments_schema
+from stash.dispatch.schemas import rest_schema
 from stash.server.problems import PROBLEM_JSON
 
 _PROBLEM = {
@@ -55,7 +55,7 @@ def _describe(operation: Operation, result: dict[str, Any]) -> dict[str, Any]:
         "tags": [operation.scope],
         "requestBody": {
             "required": True,
-            "content": {"application/json": {"schema": arguments_schema(operation)}},
+            "content": {"application/json": {"schema": rest_schema(operation)}},
         },
         "responses": {
             "200": {
