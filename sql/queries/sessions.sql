@@ -6,6 +6,40 @@ JOIN stash.records r ON r.namespace_id = :namespace_id AND r.id = e.id
 WHERE e.namespace_id = :namespace_id AND e.id = ANY (:ids) AND e.session IS NOT NULL
 ON CONFLICT DO NOTHING;
 
+-- name: affected
+-- The episodes whose summaries these records bear on, or did.
+SELECT ARRAY(
+    SELECT DISTINCT unnest(stash.episodes_affected(namespace_id, id, kind))
+    FROM stash.records r
+    WHERE namespace_id = :namespace_id AND id = ANY (:ids) AND CASE kind
+        WHEN 'episode' THEN true
+        WHEN 'standing' THEN :for_rules AND (
+            SELECT stash.tier(pinned, category) < 2 FROM stash.standing
+            WHERE (namespace_id, id) = (r.namespace_id, r.id))
+        ELSE status IN ('superseded', 'possible', 'confirmed')
+            OR kind = 'update' AND origin = 'asserted' OR EXISTS (
+                SELECT FROM stash.history h
+                WHERE (h.namespace_id, h.record_id) = (r.namespace_id, r.id)
+                  AND h.change IN ('superseded', 'possible', 'confirmed'))
+    END
+);
+
+-- name: marked
+-- The sentences of these episodes that are outdated, may be, or are rules or health facts.
+SELECT episode.id, marked.*
+FROM unnest(:ids::bigint[]) AS episode (id), LATERAL (
+    SELECT quote, CASE WHEN certain THEN 'outdated' ELSE 'doubted' END AS mark
+    FROM stash.outdated_in(:namespace_id, episode.id)
+    UNION
+    SELECT s.quote, 'rule'
+    FROM stash.sources s, LATERAL (
+        SELECT * FROM stash.standing WHERE (namespace_id, id) = (s.namespace_id, s.record_id)
+        OFFSET 0
+    ) standing
+    WHERE (s.namespace_id, s.source_id) = (:namespace_id, episode.id) AND s.quote IS NOT NULL
+      AND (pinned OR stash.tier(pinned, category) = 1 AND weight >= :least_weight)
+) marked;
+
 -- name: end
 -- Announces each changed part of each quiet session, by its first episode that is still there.
 WITH open AS (

@@ -23,7 +23,13 @@ _NOUNS = {
 _STEM_LENGTH = 3
 _NAMESPACE_OPTIONS = ["-n", "--namespace", "--namespaces"]
 # Where one optional argument is the obvious one, it may stand alone as well.
-_OBVIOUS = {"forget": "id", "purge": "id", "briefing": "query", "query_graph": "entity"}
+_OBVIOUS = {
+    "forget": "id",
+    "purge": "id",
+    "briefing": "query",
+    "profile": "query",
+    "query_graph": "entity",
+}
 
 
 def _family(noun: str) -> dict[str, Entry]:
@@ -91,6 +97,8 @@ def _option(name: str, schema: dict[str, Any]) -> click.Option:
         spellings = _NAMESPACE_OPTIONS
     description = schema.get("description", "")
     if schema["type"] == "boolean":
+        if schema.get("default"):
+            spellings = [f"{spellings[0]}/--no-{spellings[0][2:]}"]
         return click.Option([*spellings, name], is_flag=True, default=None, help=description)
     if "default" in schema:
         description += f" Default: {schema['default']}"

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 # Printed alone, so that it can be piped or captured.
-_SOLE_FIELD = {"create_key": "key", "briefing": "text"}
+_SOLE_FIELD = {"create_key": "key", "briefing": "text", "profile": "text"}
 _NOT_IN_TABLES = {"namespace_id", "created_at", "method", "strain", "source_fact_ids"}
 _MOST_COLUMNS = 7
 _CELL_CHARACTERS = 400

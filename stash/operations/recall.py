@@ -1,12 +1,21 @@
 """Finding memories."""
 
-from pydantic import Field
+from typing import cast
 
+from pydantic import Field
+from pydantic_core import to_json
+
+from stash.database.queries import Row
 from stash.dispatch.arguments import Confidence, EpisodeFilters, InNamespaces, Query
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain import limits
 from stash.domain.access import Scope
+from stash.domain.records import Kind
+from stash.domain.remarks import profile_asked_for
+from stash.domain.text import count_tokens
+from stash.recall import profile
+from stash.recall.ranking import RELEVANT
 from stash.recall.search import Hit, Options, search
 
 
@@ -41,4 +50,32 @@ async def recall(call: Call, arguments: Recall) -> list[Hit]:
             f"The result was cut to fit {given['max_tokens']} tokens: hits were shortened or left "
             "out. Raise max_tokens, narrow the query, or read a hit in full with `explain`."
         )
-    return found.hits
+    is_filtered = any(given[name] for name in EpisodeFilters.model_fields)
+    if is_filtered or not (categories := profile_asked_for(arguments.query)):
+        return found.hits
+    async with call.runtime.database.connect() as connection:
+        entries = await profile.foremost(connection, namespace_ids, profile.MOST_STATEMENTS)
+    if None not in categories:
+        entries = [e for e in entries if e[0]["tier"] == 0 or e[0]["category"] in categories]
+    standing = [_as_hit(row) for row in profile.without_repeats(entries)]
+    if not standing:
+        return found.hits
+    # What the search found keeps a few places, because the worker may not have read it yet.
+    quoted = {hit["episode_ids"][0] for hit in standing}
+    others = [
+        h for h in found.hits if h["score"] >= RELEVANT and quoted.isdisjoint(h["episode_ids"])
+    ]
+    places = arguments.limit - min(len(others), arguments.limit // 4)
+    hits = (standing[:places] + others)[: arguments.limit]
+    while len(hits) > 1 and count_tokens(to_json(hits).decode()) > given["max_tokens"]:
+        hits.pop()
+    if len(standing) > min(places, len(hits)):
+        call.notices.append(f"The profile has {len(standing)} such statements: call `profile`.")
+    return hits
+
+
+def _as_hit(row: Row) -> Hit:
+    hit = {key: row[key] for key in ("id", "namespace", "namespace_id", "content", "status")}
+    hit |= {"type": Kind.STANDING, "score": 1.0, "episode_ids": [row["episode_id"]]}
+    hit |= {key: row[key] for key in ("occurred_at", "created_at", "speaker") if row[key]}
+    return cast(Hit, hit)

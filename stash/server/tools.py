@@ -1,14 +1,16 @@
-"""The operations as MCP tools, for any transport."""
+"""The operations as MCP tools, and the profile as a resource, for any transport."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import cache
 from importlib.resources import files
 from typing import Any
+from urllib.parse import unquote
 
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
 from pydantic_core import to_json
 
 from stash import __version__
@@ -20,6 +22,13 @@ from stash.domain.errors import NotFoundError, StashError
 from stash.runtime import Runtime
 
 Context = ServerRequestContext[Any, Any]
+
+_PROFILE_URI = "stash://profile"
+_PROFILE: dict[str, Any] = {
+    "name": "profile",
+    "description": "The user's pins, health facts, rules, identity and preferences.",
+    "mime_type": "text/markdown",
+}
 
 
 def build_mcp_server(
@@ -52,6 +61,29 @@ def build_mcp_server(
         # A vanishing client cancels every await here, even a rollback's, so the call runs apart.
         return await asyncio.shield(run(context, params.name, params.arguments or {}))
 
+    async def list_resources(context: Context, params: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[types.Resource(uri=_PROFILE_URI, **_PROFILE)])
+
+    async def list_templates(context: Context, params: Any) -> types.ListResourceTemplatesResult:
+        template = types.ResourceTemplate(uri_template=_PROFILE_URI + "/{+namespace}", **_PROFILE)
+        return types.ListResourceTemplatesResult(resource_templates=[template])
+
+    async def read_resource(
+        context: Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        try:
+            caller = await identify(context)
+            if not f"{params.uri}/".startswith(f"{_PROFILE_URI}/"):
+                raise NotFoundError(f"There is no such resource. Read {_PROFILE_URI}.")
+            given = {"namespaces": [unquote(params.uri.removeprefix(_PROFILE_URI)) or "/"]}
+            reply = await asyncio.shield(invoke(runtime, caller, "profile", given))
+        except StashError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        text = types.TextResourceContents(
+            uri=params.uri, mime_type=_PROFILE["mime_type"], text=reply.result["text"]
+        )
+        return types.ReadResourceResult(contents=[text])
+
     server: Server[Any] = Server(
         "stash",
         version=__version__,
@@ -59,6 +91,9 @@ def build_mcp_server(
         get_tool_input_schema=lambda name: tools()[name].input_schema if name in offered else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
     )
     server.middleware.clear()  # Tracing, which costs time on each call and has no exporter here.
     return server

@@ -47,8 +47,8 @@ OTHER_TOOLS = """
 abandon_goal clear_context confirm_hypothesis consolidate create_causal_link create_failure
 create_hypothesis create_namespace delete_failure explain get_context init link_facts
 list_causal_links list_contradictions list_episodes list_failures list_goals list_hypotheses
-list_namespaces query_facts query_graph query_patterns query_relationships reject_hypothesis
-remember_many resolve_contradiction stats test_hypothesis trace_causal_chain"""
+list_namespaces pin profile query_facts query_graph query_patterns query_relationships
+reject_hypothesis remember_many resolve_contradiction stats test_hypothesis trace_causal_chain"""
 
 
 async def test_the_tools_keep_the_names_that_agents_know(service, serve):

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stash.domain.english.lexicon import Form
-from stash.domain.english.reading import read_episode
-from stash.domain.english.words import is_question, sentences, split_words, terms
+from stash.domain.english import Form, read_episode, sentences, split_words, terms
+from stash.domain.remarks import is_remark
 from stash.domain.text import shorten
 from stash_worker.reasoners.base import Episode
 
@@ -81,7 +80,7 @@ def highlights(episodes: Sequence[Episode]) -> str:
         (episode, sentence)
         for episode in episodes
         for sentence in sentences(episode.text[:_OPENING_CHARACTERS])
-        if not is_question(sentence)
+        if not is_remark(sentence)
     ]
     speakers = frozenset(terms(" ".join({episode.speaker or "" for episode in episodes})))
     candidates = [

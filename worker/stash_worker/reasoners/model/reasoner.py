@@ -13,7 +13,15 @@ from stash_worker.reasoners.base import (
     Review,
     Subject,
 )
-from stash_worker.reasoners.model import connections, extraction, prompts, review, summaries
+from stash_worker.reasoners.marking import Marking, Said
+from stash_worker.reasoners.model import (
+    connections,
+    extraction,
+    prompts,
+    review,
+    standing,
+    summaries,
+)
 from stash_worker.reasoners.model.access import Ask
 from stash_worker.stage import Portion
 
@@ -28,6 +36,7 @@ class ModelReasoner:
         self._to_review = review.TASK.room(prompt_tokens)
         self._to_connect = connections.TASK.room(prompt_tokens)
         self._to_summarise = summaries.TASK.room(prompt_tokens)
+        self._to_mark = standing.TASK.room(prompt_tokens)
         # One call's worth each, so that what was paid for is committed at once.
         self.portions = Portions(
             read=_portion(self._to_read, reply_bound=17, labels=18),
@@ -47,6 +56,9 @@ class ModelReasoner:
 
     async def summarise(self, sessions: Mapping[int, Sequence[Episode]]) -> dict[int, Gist | None]:
         return await summaries.summarise(self._ask, sessions, self._to_summarise, self.origin)
+
+    async def mark(self, said: Sequence[Said]) -> Marking:
+        return await standing.mark(self._ask, said, self._to_mark)
 
 
 def _portion(room: int, *, reply_bound: int, labels: int) -> Portion:

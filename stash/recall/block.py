@@ -1,0 +1,147 @@
+"""Chooses what a block for a prompt says: the profile, then what bears on the request."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from stash.database.queries import Row
+from stash.domain.memory_block import FRAME_TOKENS, hit_line
+from stash.domain.records import Kind
+from stash.domain.remarks import is_boilerplate, is_remark
+from stash.domain.roles import is_trusted
+from stash.domain.sentences import split_sentences
+from stash.recall import profile
+from stash.recall.index import Index
+from stash.recall.profile import Entry
+from stash.recall.ranking import RELEVANT
+from stash.recall.search import Options, search
+from stash.recall.terms import terms
+
+MOST_HITS = 10
+MOST_SENTENCES = 4
+# Pins may fill a block, and health and rules this much of it.
+CRITICAL_SHARE = 0.7
+# A standing statement that is less like the request than this does not bear on it.
+LEAST_COSINE = 0.15
+# A turn of a conversation that shares no word with the request has to score this much.
+CLEARLY_RELEVANT = 0.5
+_LINE_TOKENS = 15
+
+
+@dataclass(slots=True)
+class Block:
+    """A block in the making. It keeps track of what it says, so as to say nothing twice."""
+
+    index: Index
+    scope: Sequence[int]
+    max_tokens: int
+    session: str | None = None
+    """The caller's own session, whose turns it can see already."""
+    profile: dict[str, list[str]] = field(default_factory=dict)
+    sections: dict[str, list[str]] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    shown: list[Row] = field(default_factory=list)
+
+    async def fill(self, query: str | None, share: float, name: Callable[[str], str]) -> None:
+        """Read the profile, whose last tier fills it up to `share`, and what `query` finds."""
+        reading = [self._foremost()]
+        reading += [self._found(query), self._nearest(query)] if query else []
+        standing, *relevant = await asyncio.gather(*reading)
+        room = self.max_tokens - FRAME_TOKENS
+        budgets = (room, int(CRITICAL_SHARE * room), int(share * room))
+        self.shown, self.profile = profile.fit(standing, budgets, name)
+        for heading, entries in zip(("Relevant", "May also apply"), relevant, strict=False):
+            self.add(heading, entries)
+
+    def add(self, heading: str, entries: Iterable[Entry]) -> None:
+        """Add a section of what is not shown yet. Sentences of one episode share a line."""
+        said = set(map(profile.wording, self.shown))
+        fresh = (entry for entry in entries if not self._holds(entry[0], said))
+        rows = profile.without_repeats(fresh)
+        self.shown += rows
+        runs = (list(run) for _, run in groupby(rows, lambda row: (row["id"], row["status"])))
+        self.sections[heading] = [
+            hit_line(run[0] | {"content": " ".join(row["content"] for row in run)}) for run in runs
+        ]
+
+    def _holds(self, row: Row, said: set[tuple[object, ...]]) -> bool:
+        """A fact says in other words what a sentence of its episode says."""
+        if profile.wording(row) in said:
+            return True
+        beside = [each for each in self.shown if each["episode_id"] == row["episode_id"]]
+        if not beside or row["status"] == "disputed":
+            return False
+        known = terms(" ".join(f"user {each.get('speaker')} {each['content']}" for each in beside))
+        return set(terms(row["content"])).issubset(known)
+
+    async def current(self, rows: Sequence[Row]) -> list[Entry]:
+        async with self.index.database.connect() as connection:
+            return await profile.bring_up_to_date(connection, rows)
+
+    async def _foremost(self) -> list[Entry]:
+        async with self.index.database.connect() as connection:
+            return await profile.foremost(
+                connection, self.scope, self.max_tokens // _LINE_TOKENS + 5
+            )
+
+    async def _nearest(self, query: str) -> list[Entry]:
+        vector = await profile.embed(self.index, query)
+        async with self.index.database.connect() as connection:
+            rows = await connection.rows(
+                "standing.nearest",
+                namespace_ids=self.scope,
+                vector=vector,
+                least_cosine=LEAST_COSINE,
+                limit=self.max_tokens // (2 * _LINE_TOKENS) + 5,
+            )
+            return await profile.bring_up_to_date(connection, rows)
+
+    async def _found(self, query: str) -> list[Entry]:
+        options = Options(limit=MOST_HITS, max_tokens=3 * self.max_tokens, min_score=RELEVANT)
+        found = await search(self.index, self.scope, query, options)
+        self.notices += found.notices
+        wanted = set(terms(query))
+        # A summary only repeats its episodes.
+        hits: list[Row] = [
+            dict(hit)
+            for hit in found.hits
+            if hit["type"] != Kind.SUMMARY
+            and hit["status"] not in ("superseded", "expired")
+            and (not self.session or hit.get("session") != self.session)
+        ]
+        sentences = [
+            row for hit in hits if hit["type"] == Kind.EPISODE for row in _bearing(hit, wanted)
+        ]
+        entries = await self.current(sentences) + [
+            [hit | {"episode_id": next(iter(hit["episode_ids"]), None)}]
+            for hit in hits
+            if hit["type"] != Kind.EPISODE
+        ]
+        places = {hit["id"]: place for place, hit in enumerate(hits)}
+        return sorted(entries, key=lambda entry: places[entry[0].get("first_id", entry[0]["id"])])
+
+
+def sentences_of(episode: Mapping[str, Any], *, requests: bool = False) -> list[Row]:
+    """Cut an episode into the sentences that tell something, each with the episode's labels."""
+    is_empty = is_remark if is_trusted(episode.get("role")) else is_boilerplate
+    return [
+        {**episode, "episode_id": episode["id"], "content": text}
+        for _, text in split_sentences(episode["content"].strip("…"))
+        if (requests and text.endswith("?")) or not is_empty(text)
+    ]
+
+
+def _bearing(hit: Row, wanted: set[str]) -> list[Row]:
+    """Choose the sentences of a hit that bear most on the request, in their own order."""
+    rows = sentences_of(hit)
+    shared = [len(wanted.intersection(terms(row["content"]))) for row in rows]
+    places: Sequence[int] = range(len(rows))
+    if not is_trusted(hit.get("role")):
+        places = [at for at in places if shared[at] >= min(max(len(wanted) / 3, 1), 3)]
+    elif hit.get("role") and not any(shared) and hit["score"] < CLEARLY_RELEVANT:
+        return []
+    # The answer is often in the sentence after the one that names the subject.
+    best = sorted(places, key=lambda at: -shared[at] - (shared[at - 1] / 2 if at else 0))
+    return [rows[at] for at in sorted(best[:MOST_SENTENCES])]
