@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from stash.domain import limits
-from stash.domain.credentials import sanitise
+from stash.domain.credentials import mask, sanitise
 from stash.domain.errors import InvalidInputError
+from stash.domain.text import clean_text
 
 METADATA_BYTES = 4 * limits.KB
 
@@ -58,14 +60,27 @@ def check_metadata(metadata: Mapping[str, Any]) -> None:
     limits.check_size("metadata", text, METADATA_BYTES)
 
 
+@lru_cache(maxsize=256)
+def admit_label(name: str, text: str) -> str:
+    """Check, clean and mask a label from a file, in which most labels come over and over."""
+    limits.check_size(name, text, limits.LABEL_BYTES)
+    # Masked as a ref is, so that different labels stay different.
+    return mask(clean_text(text), "ref")
+
+
 def admit(episode: NewEpisode) -> NewEpisode:
     """Hold an episode from a file to the limits, cleaning and masking that a call gets."""
     limits.check_size("content", episode.content, limits.EPISODE_BYTES)
+    fields: dict[str, Any] = {"tags": [admit_label("tags", tag) for tag in episode.tags]}
     for name in ("speaker", "role", "session", "source", "ref"):
-        limits.check_size(name, getattr(episode, name) or "", limits.LABEL_BYTES)
-    for tag in episode.tags:
-        limits.check_size("tags", tag, limits.LABEL_BYTES)
-    check_metadata(episode.metadata or {})
-    claims = [Claim(**sanitise(asdict(claim))) for claim in episode.claims]
-    fields = sanitise({**asdict(episode), "tags": list(episode.tags), "claims": []})
-    return NewEpisode(**{**fields, "claims": claims})
+        if label := getattr(episode, name):
+            fields[name] = admit_label(name, label)
+    if episode.metadata:
+        check_metadata(episode.metadata)
+        fields["metadata"] = sanitise(episode.metadata)
+    if not episode.claims:
+        return replace(episode, content=sanitise(episode.content), **fields)
+    # Together, so that a claim which repeats a masked secret is dropped.
+    said: Any = sanitise({"content": episode.content, "claims": list(map(asdict, episode.claims))})
+    claims = [Claim(**claim) for claim in said["claims"]]
+    return replace(episode, content=said["content"], claims=claims, **fields)
