@@ -54,7 +54,10 @@ class Samples:
             "confirm_hypothesis reject_hypothesis test_hypothesis": {"id": self.hypothesis},
             "create_hypothesis": {"source_fact_ids": self.fact},
             "create_causal_link": {"cause_id": self.fact, "effect_id": self.fact},
-            "trace_causal_chain": {"fact_id": self.fact},
+            "list_causal_links trace_causal_chain": {"fact_id": self.fact},
+            "list_previews": {"ids": self.fact},
+            "list_entities": {"name": self.entity},
+            "list_mentions": {"entity": self.entity},
             "link_facts": {"source_id": self.fact, "target_id": self.fact},
             "audit correct explain forget purge requeue": {"id": self.fact},
             "resolve_contradiction": {"id": self.contradiction},
@@ -77,6 +80,9 @@ class Samples:
 
     async def hypothesis(self):
         return (await self._create("create_hypothesis"))["id"]
+
+    async def entity(self):
+        return "Atlas"
 
     async def key(self):
         return str((await self._create("create_key"))["id"])
