@@ -2,6 +2,8 @@
 
 python -m benchmarks.transfer --memories 1000 100000
 python -m benchmarks.transfer --memories 50000 --characters 2000 --no-consolidate  # 100 MB
+
+To compare releases, run it in a checkout of each.
 """
 
 import argparse
@@ -76,6 +78,9 @@ def steps(folder, memories, characters, consolidate):
         yield "Import a ChatGPT export", first["added"], chats, *cost
         again, *cost = measure(environment, "import", chats, "-n", "/a")
         yield "The same again", again["duplicates"], chats, *cost
+        write_export(chats, memories + TURNS_A_CHAT, characters)
+        grown, *cost = measure(environment, "import", chats, "-n", "/a")
+        yield "Again, with one more chat", grown["duplicates"] + grown["added"], chats, *cost
         if consolidate:
             subprocess.run([*STASH, "consolidate"], env=environment, check=True, stdout=sys.stderr)
         exported, *cost = measure(environment, "export", pack, "-n", "/a")

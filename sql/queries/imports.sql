@@ -32,8 +32,36 @@ RETURNING id;
 
 -- name: count
 UPDATE stash.imports
-SET kinds = :kinds, corrected = :corrected, duplicates = :duplicates, conflicts = :conflicts
+SET kinds = :kinds, corrected = :corrected, duplicates = :duplicates, conflicts = :conflicts,
+    fingerprint = :fingerprint, held = held + (
+        SELECT coalesce(range_agg(int8range(first, last, '[]')), '{}')
+        FROM unnest(:firsts::bigint[], :lasts::bigint[]) AS run (first, last)
+    )
 WHERE namespace_id = :namespace_id AND id = :id;
+
+-- name: same_files
+-- The last import of these files, if all that it held is still here and as it left it.
+SELECT id, added + corrected + duplicates AS rows
+FROM (
+    SELECT id, held, covers FROM stash.imports
+    WHERE fingerprint = :fingerprint AND rolled_back_at IS NULL ORDER BY id DESC LIMIT 1
+) last
+JOIN stash.ledger USING (id)
+WHERE NOT EXISTS (
+    SELECT FROM stash.imports later
+    WHERE later.id > last.id AND later.corrected > 0 AND later.covers && last.covers
+) AND NOT EXISTS (
+    SELECT FROM unnest(held) AS run
+    WHERE upper(run) - lower(run)
+       <> (SELECT count(*) FROM stash.records WHERE id >= lower(run) AND id < upper(run))
+);
+
+-- name: repeat
+UPDATE stash.imports new SET held = earlier.held, covers = earlier.covers
+FROM stash.imports earlier
+WHERE (new.namespace_id, new.id) = (:namespace_id, :id)
+  AND earlier.id = :earlier_id AND earlier.rolled_back_at IS NULL
+RETURNING new.id;
 
 -- name: get
 SELECT * FROM stash.ledger WHERE id = :id;
@@ -58,9 +86,9 @@ SELECT wanted.ref, wanted.version,
        (SELECT encode(i.version, 'hex') FROM stash.imported i
         WHERE i.ref = wanted.ref AND i.namespace_id = :namespace_id
         ORDER BY i.id + 0 DESC LIMIT 1) AS latest,
-       (SELECT true FROM stash.imported i
+       (SELECT i.id FROM stash.imported i
         WHERE i.version = decode(wanted.version, 'hex') AND i.namespace_id = :namespace_id
-        LIMIT 1) AS seen
+        LIMIT 1) AS seen_id
 FROM unnest(:refs::text[], :versions::text[]) AS wanted (ref, version);
 
 -- name: correctable
@@ -71,6 +99,58 @@ WHERE e.namespace_id = :namespace_id AND e.ref = :ref AND r.status = 'current';
 SELECT namespace_id, covers, created, created_at, rolled_back_at
 FROM stash.imports WHERE id = :id FOR UPDATE;
 
+-- name: hand_over
+-- Each of its records that another import also held passes to the first such import.
+WITH runs AS (
+    SELECT heir.id AS import_id, unnest(heir.held) AS ids
+    FROM stash.imports heir
+    WHERE heir.id <> :import_id AND heir.rolled_back_at IS NULL AND :namespace_id = ANY (heir.covers)
+), heirs AS MATERIALIZED (
+    SELECT i.id, min(runs.import_id) AS import_id
+    FROM runs, LATERAL (
+        SELECT id, import_id FROM stash.imported
+        WHERE namespace_id = :namespace_id AND id >= lower(runs.ids) AND id < upper(runs.ids)
+        OFFSET 0
+    ) i
+    WHERE i.import_id = :import_id
+    GROUP BY i.id
+), moved AS (
+    UPDATE stash.imported i SET import_id = heirs.import_id
+    FROM heirs
+    WHERE (i.namespace_id, i.id) = (:namespace_id, heirs.id) AND i.import_id + 0 = :import_id
+    RETURNING i.import_id, i.brought
+)
+SELECT import_id, count(*) AS records FROM moved WHERE brought GROUP BY import_id;
+
+-- name: detach
+-- What a caller wrote on top of the import stops citing the records that are about to go.
+WITH going AS MATERIALIZED (
+    SELECT unnest(:brought::bigint[]) AS id
+    UNION
+    SELECT r.id FROM stash.records r
+    WHERE r.namespace_id = :namespace_id AND r.id = ANY (:citing) AND r.kind = ANY (:need_one_source)
+      AND NOT EXISTS (
+          SELECT FROM stash.sources
+          WHERE namespace_id = :namespace_id AND record_id = r.id AND source_id <> ALL (:brought)
+      )
+), cut AS (
+    DELETE FROM stash.sources s
+    WHERE s.namespace_id = :namespace_id AND s.source_id IN (SELECT id FROM going)
+      AND s.record_id = ANY (ARRAY(
+          SELECT r.id FROM stash.records r
+          WHERE r.namespace_id = :namespace_id AND r.id = ANY (:citing) AND r.kind = ANY (:kinds)
+            AND (
+                SELECT actor <> 'worker' FROM stash.history
+                WHERE namespace_id = :namespace_id AND record_id = r.id
+                ORDER BY position + 0 LIMIT 1
+            )
+      ))
+)
+SELECT ARRAY(SELECT id FROM going);
+
+-- name: unmention
+UPDATE stash.{0} SET {1} = NULL WHERE namespace_id = :namespace_id AND {1} = ANY (:ids);
+
 -- name: brought
 -- A fact or a claim is left to its episodes: it stays if one from elsewhere has come to support it.
 SELECT ARRAY(
@@ -78,7 +158,7 @@ SELECT ARRAY(
     FROM stash.imported i
     WHERE i.import_id = :import_id AND i.namespace_id = :namespace_id AND i.brought
       AND (SELECT kind FROM stash.records r WHERE (r.namespace_id, r.id) = (i.namespace_id, i.id))
-          NOT IN ('fact', 'claim')
+          <> ALL (:need_one_source)
     ORDER BY i.id
 );
 
@@ -125,7 +205,7 @@ SELECT r.id, r.kind, ARRAY(
     SELECT source_id FROM stash.sources WHERE namespace_id = :namespace_id AND record_id = r.id
 ) AS source_ids
 FROM stash.live r
-WHERE r.namespace_id = :namespace_id AND r.id = ANY (:ids) AND r.kind || '' IN ('summary', 'pattern');
+WHERE r.namespace_id = :namespace_id AND r.id = ANY (:ids) AND r.kind || '' = ANY (:kinds);
 
 -- name: left
 SELECT ARRAY(SELECT id FROM stash.live WHERE namespace_id = :namespace_id AND id = ANY (:ids));
@@ -138,7 +218,8 @@ WITH unset AS (
 DELETE FROM stash.imported WHERE import_id = :import_id AND namespace_id = :namespace_id;
 
 -- name: mark_rolled_back
-UPDATE stash.imports SET rolled_back_at = now() WHERE namespace_id = :namespace_id AND id = :id;
+UPDATE stash.imports SET rolled_back_at = now(), held = '{}', fingerprint = NULL
+WHERE namespace_id = :namespace_id AND id = :id;
 
 -- name: hold_namespace
 SELECT id FROM stash.namespaces WHERE slug = :slug FOR UPDATE SKIP LOCKED;

@@ -137,7 +137,8 @@ ORDER BY wanted.place;
 SELECT nextval(pg_get_serial_sequence('stash.arrivals', 'arrival'));
 
 -- name: spare_the_worker
--- What a pack brings is consolidated already. Its facts still need their links and communities.
+-- What a pack brings is consolidated already. Its facts still need their links and communities,
+-- and its standing statements their vectors.
 WITH graphed AS (
     UPDATE stash.arrivals SET event = 'changed'
     WHERE namespace_id = :namespace_id AND NOT is_episode AND arrival > :mark
@@ -146,8 +147,18 @@ WITH graphed AS (
 )
 DELETE FROM stash.arrivals
 WHERE namespace_id = :namespace_id AND is_episode IN (true, false) AND arrival > :mark
-  AND kind NOT IN ('fact', 'relationship', 'contradiction', 'link')
+  AND kind NOT IN ('fact', 'relationship', 'contradiction', 'link', 'standing')
   AND record_id = ANY (:ids) AND record_id <> ALL (:waiting);
+
+-- name: recordings
+-- The episodes that an earlier import made to record these facts, which came without their own.
+SELECT ARRAY(
+    SELECT s.source_id FROM stash.sources s
+    WHERE s.namespace_id = :namespace_id AND s.record_id = ANY (:ids) AND (
+        SELECT source = 'pack' FROM stash.episodes
+        WHERE namespace_id = :namespace_id AND id = s.source_id
+    )
+);
 
 -- name: any_lost
 SELECT count(*) > 0 FROM unnest(:ids::bigint[]) AS known (id)

@@ -6,8 +6,9 @@ Files, folders and databases are always read here. A server gets only what was r
 import asyncio
 import json
 import shutil
+import sys
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -25,7 +26,7 @@ from stash.dispatch.call import Call
 from stash.dispatch.invoke import local_caller
 from stash.dispatch.validation import read_arguments
 from stash.domain.credentials import sanitise
-from stash.domain.errors import InvalidInputError, StashError, UnavailableError
+from stash.domain.errors import InvalidInputError, NotFoundError, StashError, UnavailableError
 from stash.domain.limits import MB
 from stash.operations.transfer import (
     ExportPack,
@@ -36,10 +37,10 @@ from stash.operations.transfer import (
 )
 from stash.runtime import Runtime
 from stash.transfer.go_stash import pack_go_stash
-from stash.transfer.packs.verifying import opened_pack
+from stash.transfer.packs.verifying import find_pack
 from stash.transfer.progress import Progress
-from stash.transfer.readers.documents import Source, Upload
-from stash.transfer.readers.staging import stage
+from stash.transfer.readers.documents import Source, Upload, documents
+from stash.transfer.readers.intake import Intake
 
 _DATABASE_SCHEMES = ("postgres://", "postgresql://")
 
@@ -56,17 +57,12 @@ def import_named(named: Sequence[str], given: dict[str, Any], progress: Progress
         project_of = None if arguments.namespace else project_namespace
 
         def upload(transport: Transport) -> Reply:
-            with opened_pack(sources, arguments.encoding) as pack:
-                if pack:
+            with documents(sources) as listed:
+                if pack := find_pack(listed, arguments.encoding):
                     with pack.document.open() as file:
                         return _upload(transport, file, pack.document.size, arguments, progress)
-            with TemporaryFile() as file:
-                staged = stage(sources, arguments.read_options(project_of), file, progress)
-                size = file.tell()
-                file.seek(0)
-                in_utf8 = arguments.model_copy(update={"encoding": None})
-                reply = _upload(transport, file, size, in_utf8, progress)
-            return Reply(reply.result, staged.notices + reply.notices)
+                intake = Intake(listed, arguments.read_options(project_of))
+                return _upload_items(transport, intake, arguments, progress)
 
         def here(call: Call) -> Awaitable[Any]:
             return import_files(call, sources, arguments, progress, project_of)
@@ -93,6 +89,20 @@ def _source(name: str, notices: list[str], progress: Progress) -> Iterator[Sourc
         raise InvalidInputError(f"There is no file or folder {sanitise(name)}.")
 
 
+def _upload_items(
+    transport: Transport, intake: Intake, arguments: ImportFile, progress: Progress
+) -> Reply:
+    sent = arguments.model_copy(update={"encoding": None, "fingerprint": intake.fingerprint()})
+    with TemporaryFile() as file:
+        with suppress(NotFoundError):
+            return _upload(transport, file, 0, sent, progress)
+        intake.write(file, progress)
+        size = file.tell()
+        file.seek(0)
+        reply = _upload(transport, file, size, sent, progress)
+    return Reply(reply.result, intake.tally.notices + reply.notices)
+
+
 def _upload(
     transport: Transport, file: IO[bytes], size: int, arguments: ImportFile, progress: Progress
 ) -> Reply:
@@ -108,7 +118,8 @@ def _upload(
             if "result" in event:
                 return Reply(event["result"], event["notices"])
             if "detail" in event:
-                raise StashError(event["detail"])
+                missing = event["status"] == NotFoundError.status
+                raise (NotFoundError if missing else StashError)(event["detail"])
             progress(event["step"], event["done"], event["total"])
     raise UnavailableError(
         "The server stopped answering, so it imported all or nothing. Import again: "
@@ -146,4 +157,6 @@ def _perform_here(operation: str, work: Callable[[Call], Awaitable[Any]]) -> Rep
         with performing(runtime, await local_caller(runtime), operation) as call:
             return Reply(to_jsonable_python(call.as_seen(await work(call))), call.notices)
 
+    # A thread reads ahead while the loop stores, and each statement waits for it to give way.
+    sys.setswitchinterval(0.0005)
     return run(perform)

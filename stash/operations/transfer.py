@@ -1,8 +1,10 @@
 """Packs, imports and rollbacks. Files too large for a call come through the same functions."""
 
+import asyncio
 import codecs
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Annotated
@@ -29,16 +31,17 @@ from stash.domain.credentials import sanitise
 from stash.domain.errors import NotFoundError
 from stash.runtime import Runtime
 from stash.transfer.episodes import import_episodes
-from stash.transfer.ledger import Destination, Import
+from stash.transfer.ledger import Destination, Import, repeat
 from stash.transfer.packs.exporting import Exported, export
 from stash.transfer.packs.importing import import_verified
 from stash.transfer.packs.lines import Contents
-from stash.transfer.packs.verifying import verified_pack
+from stash.transfer.packs.verifying import find_pack, verify
 from stash.transfer.progress import Progress, in_thread, silent
 from stash.transfer.readers.dates import DateOrder
-from stash.transfer.readers.documents import Source, Upload
+from stash.transfer.readers.documents import Source, Upload, documents
 from stash.transfer.readers.formats import Format, ProjectOf
-from stash.transfer.readers.staging import ReadOptions, stage
+from stash.transfer.readers.intake import Intake, ReadOptions
+from stash.transfer.readers.rows import digest
 from stash.transfer.rollback import roll_back
 
 
@@ -74,6 +77,8 @@ class ImportFile(ImportOptions):
     encoding: Annotated[Label, AfterValidator(_text_encoding)] | None = None
     dates: Annotated[DateOrder | None, AnyCase] = None
     correct: bool = False
+    # Of the files that the command line read. With an empty body, it asks whether to send them.
+    fingerprint: Label | None = None
 
     def read_options(self, project_of: ProjectOf | None = None) -> ReadOptions:
         return ReadOptions(self.format, self.encoding, self.dates, self.correct, project_of)
@@ -95,17 +100,27 @@ async def import_files(
             call.runtime, call.actor, namespace, name, arguments.trusted, arguments.dry_run
         )
 
-    options = arguments.read_options(project_of)
-    with TemporaryFile() as spool:
-        verify = partial(verified_pack, sources, arguments.encoding, spool)
-        pack = await in_thread(verify, progress)
-        if pack:
-            entry = await import_verified(destination(pack.root), pack, progress)
+    with ExitStack() as stack:
+        listed = await asyncio.to_thread(stack.enter_context, documents(sources))
+        if cursor := await asyncio.to_thread(find_pack, listed, arguments.encoding):
+            spool = stack.enter_context(TemporaryFile())
+            pack = await in_thread(partial(verify, cursor, spool), progress)
+            done = await import_verified(destination(pack.root), pack, progress)
         else:
-            staged = await in_thread(partial(stage, sources, options, spool), progress)
-            entry = await import_episodes(destination(paths.ROOT), staged, progress)
-            call.notices.extend(staged.notices)
-    return entry
+            intake = await asyncio.to_thread(Intake, listed, arguments.read_options(project_of))
+            files = arguments.fingerprint or await asyncio.to_thread(intake.fingerprint)
+            to = destination(paths.ROOT)
+            to = replace(to, fingerprint=digest(to.namespace, files))
+            if entry := await repeat(to):
+                call.notices.append("The files have not changed since they were last imported.")
+                return entry
+            if arguments.fingerprint and not intake.size:
+                raise NotFoundError("No import of these files stands. Send them.")
+            done = await import_episodes(to, intake, progress)
+            call.notices.extend(intake.tally.notices)
+    if done.forgotten:
+        call.notices.append(f"Left out because they were forgotten here: {done.forgotten:,}.")
+    return done.result
 
 
 class ImportPack(ImportOptions):
@@ -118,7 +133,7 @@ async def import_pack(call: Call, arguments: ImportPack) -> Import:
     """Verify a pack and import all of it or nothing. The id in the result is what rollback takes.
     A larger pack, or a file of any other format, is the body of POST /v1/files/import."""
     with TemporaryFile() as file:
-        file.write(arguments.pack.encode(errors="replace"))
+        await asyncio.to_thread(file.write, arguments.pack.encode(errors="replace"))
         options = ImportFile(**arguments.model_dump(exclude={"pack"}))
         return await import_files(call, [Upload(options.name, file)], options)
 
@@ -154,7 +169,7 @@ async def export_pack(call: Call, arguments: ExportPack) -> Pack:
         # Escaped as a JSON string, it must still fit a request.
         exported = await export_file(call, arguments, file, limit=limits.REQUEST_BYTES * 3 // 4)
         file.seek(0)
-        return {"pack": file.read().decode(), **exported}
+        return {"pack": (await asyncio.to_thread(file.read)).decode(), **exported}
 
 
 @operation(Scope.READ, audience="people")
@@ -175,13 +190,15 @@ class RolledBack(Import):
 
 @operation(Scope.ADMIN, audience="people", destructive=True)
 async def rollback(call: Call, arguments: ById) -> RolledBack:
-    """Undo an import: erase what it brought and all that was derived from that, and let what it
-    superseded, disputed or reinforced be as it was."""
+    """Undo an import: erase what it alone brought and all that was derived from that, and let what
+    it superseded, disputed or reinforced be as it was."""
     async with call.runtime.database.connect() as connection:
         found = await connection.row("imports.get", id=arguments.id)
     if not (found and call.sees(found["namespace"])):
         raise NotFoundError(
             f"id: there is no import {arguments.id}. Take the id from the list of imports."
         )
-    entry, erased = await roll_back(call.runtime, call.actor, arguments.id)
+    entry, erased, kept = await roll_back(call.runtime, call.actor, arguments.id)
+    for heir, count in kept.items():
+        call.notices.append(f"{count:,} of its records stay, because import {heir} holds them too.")
     return {**entry, "erased": erased}

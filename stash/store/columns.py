@@ -1,4 +1,4 @@
-"""The types of stored columns, with the limits that a value from outside must meet."""
+"""The types of stored columns, which hold a value from outside to its limits and mask it."""
 
 from dataclasses import asdict
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
@@ -14,17 +14,15 @@ from pydantic import (
 )
 
 from stash.domain import limits
-from stash.domain.episodes import check_metadata
+from stash.domain.credentials import sanitise
+from stash.domain.episodes import Claim, admit_label, check_metadata
 from stash.domain.statements import Statement
 from stash.store.evidence import dump_statement
 
 
-def _within(limit: int) -> AfterValidator:
-    def check(text: str, info: ValidationInfo) -> str:
-        limits.check_size(info.field_name or "A text", text, limit)
-        return text
-
-    return AfterValidator(check)
+def _text(text: str, info: ValidationInfo) -> str:
+    limits.check_size(info.field_name or "A text", text, limits.EPISODE_BYTES)
+    return sanitise(text)
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -34,23 +32,29 @@ def _in_range(moment: datetime) -> datetime:
 
 
 def _checked(statement: Statement) -> Statement:
-    for name, text in asdict(statement).items():
+    fields = asdict(statement)
+    for name, text in fields.items():
         limits.check_size(name, str(text), limits.EPISODE_BYTES)
     if not 0 <= statement.confidence <= 1:
         raise ValueError("a confidence is between 0 and 1")
     if statement.date and not (statement.date.tzinfo and _in_range(statement.date)):
         raise ValueError("a date needs its time zone")
-    return statement
+    return Statement(**sanitise(fields))
 
 
 def _small(metadata: dict[str, Any]) -> dict[str, Any]:
     check_metadata(metadata)
-    return metadata
+    return sanitise(metadata)
+
+
+def _claim(claim: Claim) -> Claim:
+    return Claim(**sanitise(asdict(claim)))
 
 
 Metadata = Annotated[dict[str, Any], AfterValidator(_small)]
-Text = Annotated[str, _within(limits.EPISODE_BYTES)]
-Label = Annotated[str, _within(limits.LABEL_BYTES)]
+Text = Annotated[str, AfterValidator(_text)]
+Label = Annotated[str, AfterValidator(lambda text, info: admit_label(info.field_name, text))]
+Claimed = Annotated[Claim, AfterValidator(_claim)]
 Time = Annotated[AwareDatetime, AfterValidator(_in_range)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Integer = Annotated[int, Field(ge=-(2**31), lt=2**31)]

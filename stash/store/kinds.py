@@ -1,14 +1,25 @@
 """The one description of each kind of record, which `explain`, packs and forgetting follow."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
 from stash.database.queries import Connection, Row
-from stash.domain.episodes import Claim
 from stash.domain.records import Kind
-from stash.store.columns import CHECKED, Hash, Id, Integer, Label, Metadata, Said, Share, Text, Time
+from stash.store.columns import (
+    CHECKED,
+    Claimed,
+    Hash,
+    Id,
+    Integer,
+    Label,
+    Metadata,
+    Said,
+    Share,
+    Text,
+    Time,
+)
 
 KINDS: dict[Kind, type["Description"]] = {}
 
@@ -53,7 +64,7 @@ class Episode(Description, kind=Kind.EPISODE):
     source: Label | None = None
     tags: list[Label] = []
     ref: Label | None = None
-    claims: list[Claim] | None = None
+    claims: list[Claimed] | None = None
     metadata: Metadata | None = None
     utc_offset: Annotated[int, Field(gt=-24 * 60, lt=24 * 60)] | None = None
 
@@ -117,6 +128,16 @@ class Update(Description, kind=Kind.UPDATE):
     old_id: Id
     new_id: Id
     fact_id: Id | None = None
+
+
+class Standing(Description, kind=Kind.STANDING):
+    table, view = "standing", "standing_details"
+    statuses = ("current", "dismissed")
+    recomputed = True
+
+    category: Literal["rule", "preference", "health", "identity"] | None = None
+    weight: Share = 0
+    pinned: bool = False
 
 
 class CausalLink(Description, kind=Kind.CAUSAL_LINK):

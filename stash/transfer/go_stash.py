@@ -13,7 +13,7 @@ import asyncpg
 from stash.database.queries import bind
 from stash.domain import limits, paths
 from stash.domain.credentials import mask_text
-from stash.domain.english.reading import read_assertion
+from stash.domain.english import read_assertion
 from stash.domain.errors import InvalidInputError, UnavailableError
 from stash.domain.records import ASSERTED, Kind
 from stash.store.contradictions import Method, Resolution
@@ -21,8 +21,8 @@ from stash.store.evidence import dump_statement
 from stash.store.failures import recallable_text
 from stash.transfer.packs.lines import PackWriter
 from stash.transfer.progress import Progress
+from stash.transfer.readers.intake import left_out_notices
 from stash.transfer.readers.rows import digest
-from stash.transfer.readers.staging import left_out_notices
 
 SOURCE = "go-stash"
 

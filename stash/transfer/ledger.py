@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from stash.database.queries import Connection
 from stash.domain import paths
-from stash.domain.errors import StashError
+from stash.domain.errors import ConflictError, StashError
 from stash.runtime import Runtime
 from stash.store import namespaces
 from stash.store.changes import Actor, Change
@@ -47,6 +47,8 @@ class Destination:
     name: str
     trusted: bool = False
     dry_run: bool = False
+    # Equal for two imports of the same files to the same place.
+    fingerprint: str | None = None
 
 
 @dataclass(slots=True)
@@ -62,11 +64,23 @@ class Importing:
     corrected: int = 0
     duplicates: int = 0
     conflicts: int = 0
+    # Rows that were not stored because they were forgotten here.
+    forgotten: int = 0
+    # The first and last id of each run of the records that it brought or found here already.
+    held: list[list[int]] = field(default_factory=list)
     entry: Import | None = None
+
+    def hold(self, ids: Iterable[int]) -> None:
+        for record_id in ids:
+            if self.held and self.held[-1][1] == record_id - 1:
+                self.held[-1][1] = record_id
+            else:
+                self.held.append([record_id, record_id])
 
     async def enter(self, change: Change, rows: Sequence[Mapping[str, Any]]) -> None:
         """Record rows of `stash.imported` as this import's."""
         if rows:
+            self.hold(row["id"] for row in rows)
             await change.run("imports.enter", import_id=self.id, rows=rows)
 
     @asynccontextmanager
@@ -115,6 +129,21 @@ async def importing(to: Destination, below: Collection[str]) -> AsyncIterator[Im
         raise
 
 
+async def repeat(to: Destination) -> Import | None:
+    """Enter an import that need not read its files, because the last one of them still stands."""
+    async with to.runtime.database.transaction() as connection:
+        await connection.run("imports.plan_for_growth")
+        earlier = await connection.row("imports.same_files", fingerprint=to.fingerprint)
+    if earlier is None:
+        return None
+    async with importing(to, ()) as under_way:
+        change = under_way.changes[paths.ROOT]
+        if not await change.value("imports.repeat", id=under_way.id, earlier_id=earlier["id"]):
+            raise ConflictError("These files were rolled back just now. Import them again.")
+        under_way.duplicates = earlier["rows"]
+    return under_way.result
+
+
 async def _begin(
     connection: Connection, to: Destination, slugs: Mapping[str, str], created: list[str]
 ) -> Importing:
@@ -148,6 +177,10 @@ async def _finish(done: Importing) -> None:
         corrected=done.corrected,
         duplicates=done.duplicates,
         conflicts=done.conflicts,
+        # What is restored later is then imported by the same files.
+        fingerprint=None if done.forgotten else done.to.fingerprint,
+        firsts=[first for first, _ in done.held],
+        lasts=[last for _, last in done.held],
     )
     await change.note([done.id], "imported")
     done.entry = await change.row("imports.get", id=done.id)

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from stash.domain.limits import MB
@@ -36,18 +37,24 @@ async def in_thread(work: Callable[[Progress], Result], progress: Progress) -> R
 
 
 async def in_batches(
-    lines: Iterator[bytes], decode: Callable[[bytes], Result]
+    items: Iterator[Result], size_of: Callable[[Result], int]
 ) -> AsyncIterator[list[Result]]:
-    """Lines of a file, read and decoded off the event loop."""
+    """Take items in a thread, which makes the next batch while the caller stores this one."""
 
     def take() -> list[Result]:
         batch, size = [], 0
-        for line in lines:
-            batch.append(decode(line))
-            size += len(line)
+        for item in items:
+            batch.append(item)
+            size += size_of(item)
             if len(batch) == BATCH_ITEMS or size >= BATCH_BYTES:
                 break
         return batch
 
-    while batch := await asyncio.to_thread(take):
-        yield batch
+    thread = ThreadPoolExecutor(1, "import")
+    try:
+        ahead = thread.submit(take)
+        while batch := await asyncio.wrap_future(ahead):
+            ahead = thread.submit(take)
+            yield batch
+    finally:
+        thread.shutdown(wait=False)

@@ -1,6 +1,8 @@
 """Undoing an import: its records are erased, and what they changed is settled again."""
 
+from collections import Counter
 from datetime import datetime
+from typing import NamedTuple
 
 from stash.database.queries import Row
 from stash.domain.records import Kind
@@ -8,12 +10,20 @@ from stash.knowledge.forgetting import erase
 from stash.runtime import Runtime
 from stash.store import cascade
 from stash.store.changes import Actor, Change
+from stash.store.kinds import DIGESTS, KINDS, NEED_ONE_SOURCE
 from stash.transfer.ledger import Import, drop_if_empty
 
 
-async def roll_back(runtime: Runtime, actor: Actor, import_id: int) -> tuple[Import, int]:
-    """Returns the entry, and how many records went. A second rollback changes nothing."""
-    erased = 0
+class Undone(NamedTuple):
+    entry: Import
+    erased: int
+    # How many of its records stay, by the other import that holds them.
+    kept: Counter[int]
+
+
+async def roll_back(runtime: Runtime, actor: Actor, import_id: int) -> Undone:
+    """Erase what only this import brought. A second rollback changes nothing."""
+    erased, kept = 0, Counter[int]()
     async with runtime.database.transaction() as connection:
         await connection.run("imports.plan_for_growth")
         entry = await connection.row("imports.hold", id=import_id)
@@ -21,27 +31,46 @@ async def roll_back(runtime: Runtime, actor: Actor, import_id: int) -> tuple[Imp
             await connection.run("imports.take_turn", namespace_ids=entry["covers"])
             for namespace_id in entry["covers"]:
                 change = Change(connection, namespace_id, actor)
+                await change.lock()
+                for heir in await change.rows("imports.hand_over", import_id=import_id):
+                    kept[heir["import_id"]] += heir["records"]
                 erased += await _take_back(change, runtime, import_id, entry["created_at"])
             change = Change(connection, entry["namespace_id"], actor)
             await change.run("imports.mark_rolled_back", id=import_id)
             await change.note([import_id], "rolled_back")
             await drop_if_empty(connection, actor, entry["created"])
-        return await connection.row("imports.get", id=import_id), erased
+        return Undone(await connection.row("imports.get", id=import_id), erased, kept)
 
 
 async def _take_back(change: Change, runtime: Runtime, import_id: int, began: datetime) -> int:
-    await change.lock()
     erased = 0
-    if brought := await change.value("imports.brought", import_id=import_id):
+    if brought := await change.value(
+        "imports.brought", import_id=import_id, need_one_source=NEED_ONE_SOURCE
+    ):
         # What cites the import's records, directly or through a fact.
         citing = await cascade.dependants(change, brought)
         citing = list({*citing, *await cascade.dependants(change, citing)}.difference(brought))
         confirmations = await _reopen_hypotheses(change, citing, began)
-        shared = await change.rows("imports.digests_among", ids=citing)
+        shared = await change.rows("imports.digests_among", ids=citing, kinds=DIGESTS)
+        await _detach(change, brought, citing)
         erased = await erase(change, runtime, [*brought, *confirmations])
         await _digest_again(change, shared)
     await change.run("imports.leave", import_id=import_id, created_at=began)
     return erased
+
+
+async def _detach(change: Change, brought: list[int], citing: list[int]) -> None:
+    """Let what callers added since, such as a subgoal under an imported goal, stay without it."""
+    going = await change.value(
+        "imports.detach",
+        brought=brought,
+        citing=citing,
+        kinds=[kind for kind in KINDS if KINDS[kind].stands_alone],
+        need_one_source=NEED_ONE_SOURCE,
+    )
+    for kind in KINDS.values():
+        for column in kind.mentions if kind.stands_alone else ():
+            await change.run(f"imports.unmention {kind.table} {column}", ids=going)
 
 
 async def _reopen_hypotheses(change: Change, citing: list[int], began: datetime) -> list[int]:

@@ -88,22 +88,24 @@ async def test_a_row_corrects_its_ref_only_when_told_to(stash, write):
 
 
 async def test_an_edited_note_is_a_correction_that_a_rollback_undoes(stash, write):
-    folder = write("home.md", "Corwyn lives in Ashby.").parent
+    folder = write("corwyn.md", "Corwyn lives in Ashby.").parent
     await import_path(stash, folder)
     await drain(stash)
-    write("home.md", "Corwyn lives in Dunmere.")
+    write("corwyn.md", "Corwyn lives in Dunmere.")
     edit = await import_path(stash, folder)
     await drain(stash)
     assert counts(edit) == (0, 1, 0)
     assert await contents(stash, "list_episodes") == ["Corwyn lives in Dunmere."]
     assert [fact["value"] for fact in await stash.call("query_facts")] == ["Dunmere"]
     assert len(await stash.call("list_episodes", include_history=True)) == 2
-    assert counts(await import_path(stash, folder / "home.md")) == (0, 0, 1)
+    again = await import_path(stash, folder / "corwyn.md")
+    assert counts(again) == (0, 0, 1)
 
+    await stash.call("rollback", id=again["id"])
     await stash.call("rollback", id=edit["id"])
     assert await standing(stash, "/") == {"Ashby": "current"}
     assert counts(await import_path(stash, folder)) == (0, 1, 0)
-    write("home.md", "Corwyn lives in Ashby.")
+    write("corwyn.md", "Corwyn lives in Ashby.")
     assert counts(await import_path(stash, folder)) == (0, 1, 0)
     assert await contents(stash, "list_episodes") == ["Corwyn lives in Ashby."]
 
@@ -227,3 +229,78 @@ async def test_others_write_and_consolidate_in_the_middle_of_an_import(stash, wr
     assert len(await stash.call("query_facts")) == 1
     resume.set()
     assert sorted(map(counts, await imports)) == [(0, 0, 3), (3, 0, 0)]
+
+
+async def test_the_same_files_are_read_again_only_if_something_has_changed(stash, write):
+    async def run(path, **options):
+        steps = []
+        entry = await import_path(stash, path, progress=lambda *step: steps.append(step), **options)
+        return counts(entry), bool(steps)
+
+    path = write("a.csv", "text\nOne\nTwo\n")
+    assert await run(path, dry_run=True) == await run(path) == ((2, 0, 0), True)
+    assert await run(path) == await run(path, dry_run=True) == ((0, 0, 2), False)
+    assert await run(path, namespace="/other") == ((2, 0, 0), True)
+    await stash.call("purge", namespace="/")
+    assert await run(path) == ((2, 0, 0), True)
+    for entry in await stash.call("list_imports"):
+        await stash.call("rollback", id=entry["id"])
+    assert await run(path) == ((2, 0, 0), True)
+
+
+@pytest.mark.parametrize("later", ["text\nOne\nTwo\n", "text\nTwo\nThree\n"])
+async def test_a_row_stays_until_every_import_that_held_it_is_rolled_back(stash, write, later):
+    first = await import_path(stash, write("a.csv", "text\nOne\nTwo\n"))
+    second = await import_path(stash, write("a.csv", later))
+    [notice] = (await stash.reply("rollback", id=first["id"])).notices
+    assert f"import {second['id']} holds them" in notice
+    assert await contents(stash, "list_episodes") == sorted(later.split()[1:])
+    await stash.call("rollback", id=second["id"])
+    assert await contents(stash, "list_episodes") == []
+
+
+@pytest.mark.parametrize("knowledge_only", [False, True])
+async def test_a_pack_that_came_twice_outlives_one_rollback(stash, knowledge_only):
+    await learn(stash, "/a", ("2024-01-01", "Tessaly owns billing."))
+    pack = await exported(stash, "/a", knowledge_only=knowledge_only)
+    first, second = [await stash.call("import_pack", pack=pack, namespace="/b") for _ in range(2)]
+    await stash.call("rollback", id=first["id"])
+    assert await standing(stash, "/b") == {"billing": "current"}
+    await stash.call("rollback", id=second["id"])
+    assert await standing(stash, "/b") == {}
+
+
+async def test_a_rollback_keeps_what_callers_built_on_the_import(stash):
+    await learn(stash, "/a", ("2024-01-01", "Tessaly owns billing."))
+    await stash.call("create_goal", content="Move billing", namespace="/a")
+    entry = await stash.call("import_pack", pack=await exported(stash, "/a"), namespace="/b")
+    [goal], [fact] = [await stash.call(n, namespaces="/b") for n in ("list_goals", "query_facts")]
+    mine = await stash.call("create_goal", content="Mine", parent_id=goal["id"])
+    below = await stash.call("create_goal", content="Below mine", parent_id=mine["id"])
+    failure = {"content": "It stalled", "reason": "No disk", "lesson": "Check the disk"}
+    await stash.call("create_failure", goal_id=goal["id"], **failure)
+    plan = {"verification_plan": "Ask", "source_fact_ids": [fact["id"]], "namespace": "/b"}
+    await stash.call("create_hypothesis", content="Tessaly is leaving", **plan)
+
+    await stash.call("rollback", id=entry["id"])
+    goals = await stash.call("list_goals", namespaces="/b", status="active")
+    assert {g["id"]: g["parent_id"] for g in goals} == {mine["id"]: None, below["id"]: mine["id"]}
+    assert [f["goal_id"] for f in await stash.call("list_failures", namespaces="/b")] == [None]
+    [hypothesis] = await stash.call("list_hypotheses", namespaces="/b")
+    assert (hypothesis["source_fact_ids"], await standing(stash, "/b")) == ([], {})
+
+
+async def test_metadata_and_the_writers_clock_travel_from_a_file_through_a_pack(stash, write):
+    row = {"content": "Hi", "date": "2026-06-10T20:30:00-07:00", "metadata": {"a": [1, None]}}
+    await import_path(stash, write("a.jsonl", json_lines(row)), namespace="/a")
+    await stash.call("import_pack", pack=await exported(stash, "/a"), namespace="/b")
+    [episode] = await stash.call("list_episodes", namespaces="/b")
+    shown = await stash.call("explain", id=episode["id"])
+    assert (shown["metadata"], shown["utc_offset"]) == ({"a": [1, None]}, -420)
+
+
+async def test_a_note_is_found_by_its_files_name(stash, write):
+    write("Brannoch Vey.md", "Allergic to nothing.")
+    await import_path(stash, write("Ottoline Brack.md", "Allergic to shellfish.").parent)
+    [hit, *_] = await stash.call("recall", query="Ottoline Brack")
+    assert hit["content"] == "Ottoline Brack\n\nAllergic to shellfish."

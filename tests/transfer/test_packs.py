@@ -102,7 +102,9 @@ async def test_a_skill_pack_has_the_knowledge_alone(stash):
         )
     facts = await stash.call("query_facts", namespaces="/b")
     assert all(len(fact["episode_ids"]) == 1 for fact in facts)
-    assert (await stash.call("import_pack", pack=pack, namespace="/b"))["added"] == 0
+    again = await stash.call("import_pack", pack=pack, namespace="/b")
+    assert again["added"] == 0
+    await stash.call("rollback", id=again["id"])
     await stash.call("rollback", id=entry["id"])
     assert await stash.call("list_namespaces", namespaces="/b") == []
 
@@ -134,8 +136,8 @@ async def test_a_conflict_is_a_question_unless_the_pack_is_trusted(
     onward = await stash.call("import_pack", pack=await exported(stash, "/ours"), namespace="/next")
     assert await standing(stash, "/next") == status
 
-    await stash.call("rollback", id=onward["id"])
-    await stash.call("rollback", id=entry["id"])
+    for undone in (onward, again, entry):
+        await stash.call("rollback", id=undone["id"])
     await drain(stash)
     assert snapshot(database_url) == before
 
@@ -229,13 +231,15 @@ NOT_CARRIED = {
         evidence.fact_id evidence.episode_id history.record_id history.position""",
     "rebuilt by the import": """episodes.ref_digest facts.entity_key facts.strain
         relationships.from_key relationships.to_key evidence.adopted_at namespaces.created_at
+        namespaces.spelling namespaces.in_any_case
         contexts.updated_at topics passages term_counts""",
-    "rebuilt by the worker": "vectors links.similarity memberships",
+    "rebuilt by the worker": """standing.embedding standing.is_repeated vectors links.similarity
+        memberships communities""",
     "carried as `waiting`": "arrivals log retries",
     "forgotten": """records.forgotten_at records.forgotten_with sources.withheld_for
         sources.withheld_quote redactions""",
     "about one installation": """keys imports imported leases checkpoints tallies daily_calls
-        workers console_sessions alembic_version""",
+        workers console_sessions console_forms alembic_version""",
 }
 
 

@@ -14,10 +14,9 @@ from hypothesis import strategies as st
 from stash.domain.errors import InvalidInputError, StashError, TooLargeError
 from stash.domain.limits import MB
 from stash.transfer.progress import silent
-from stash.transfer.readers.documents import Upload
-from stash.transfer.readers.items import ITEM
+from stash.transfer.readers.documents import Upload, documents
+from stash.transfer.readers.intake import Intake, ReadOptions
 from stash.transfer.readers.rows import tidy
-from stash.transfer.readers.staging import ReadOptions, stage
 from tests.transfer import samples
 from tests.transfer.samples import json_lines
 
@@ -33,9 +32,9 @@ MESSAGES = [
 
 
 def staged_from(source, **options):
-    with TemporaryFile() as file:
-        staged = stage([source], ReadOptions(**options), file, silent)
-        return [ITEM.validate_json(line) for line in staged.lines()], staged.notices
+    with documents([source]) as listed:
+        intake = Intake(listed, ReadOptions(**options))
+        return list(intake.items(silent)), intake.tally.notices
 
 
 def read(name, content, **options):
@@ -56,7 +55,7 @@ def zipped(files):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
         for name, value in files.items():
-            writer.writestr(name, json.dumps(value))
+            writer.writestr(name, value if isinstance(value, bytes) else json.dumps(value))
     return archive.getvalue()
 
 
@@ -81,6 +80,10 @@ def test_a_table_gives_its_fields():
         TABLE.replace("2024-03-01", "3/1/2024").replace("2024-11-23", "11/23/2024"),
         TABLE.replace("2024-03-01", "1 Mar 2024").replace("é", "e\u0301"),
         TABLE.replace(" ", "\u00a0"),
+        "Notes,,,\n" + TABLE,
+        TABLE + "2024-01-01,Odalys,,\n",
+        TABLE.encode("utf-16"),
+        ("\ufeff" + TABLE).encode("utf-16-be"),
         f"```csv\n{TABLE}```\n",
     ],
 )
@@ -116,10 +119,10 @@ def test_another_encoding_is_named_and_can_be_given():
     ("name", "content", "message"),
     [
         ("a.csv", TABLE + "soon,Odalys,Later,\n", "a.csv, line 5: 'soon' is not a full date"),
-        ("a.csv", TABLE + "2024-01-01,Odalys,,\n", "line 5: there is no text"),
         ("a.csv", TABLE + "2024-01-01,Odalys,one, two,ops\n", "line 5: this row has 5 cells"),
         ("a.csv", TABLE + '2024-01-01,Odalys,"open\nand on\n', "line 5: this row is not valid CSV"),
         ("a.csv", "when,who\n2024-01-01,Odalys\n", "no header names the column with the text"),
+        ("a.csv", "Actor,Type,Said\nuser,message,I keep bees\n", "no header names"),
         ("a.csv", "content\n", "nothing to import"),
         ("a.jsonl", json_lines(*MESSAGES) + '{"content": "cut\n{}\n', "line 3: this is not valid"),
         ("a.jsonl", json_lines(*MESSAGES, {"role": "user"}), "line 3: there is no text"),
@@ -276,8 +279,8 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     path = tmp_path / "big.json"
     path.write_text(json.dumps({"messages": [{"content": f"{n} " * 9000} for n in range(300)]}))
     tracemalloc.start()
-    with TemporaryFile() as file:
-        count = stage([path], ReadOptions(), file, silent).count
+    with documents([path]) as listed:
+        count = sum(1 for _ in Intake(listed, ReadOptions()).items(silent))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 300

@@ -5,7 +5,17 @@ from typing import Any
 
 import click
 
-_FORMATS = ["messages", "claude-code", "chatgpt", "claude", "mem0", "csv", "notes"]
+_FORMATS = [
+    "messages",
+    "claude-code",
+    "codex",
+    "chatgpt",
+    "claude",
+    "mem0",
+    "mcp-memory",
+    "csv",
+    "notes",
+]
 
 
 @click.command("import")
@@ -35,9 +45,10 @@ def command(sources: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Import chats, notes, tables, a pack or another memory server's data: all or nothing.
 
     A SOURCE is a file, a folder, a zip archive, - for standard input, or the postgres:// URL of a
-    Go Stash database. Files may be chat messages as JSON or JSON Lines, Claude Code transcripts,
-    ChatGPT or Claude exports, Markdown or text notes, CSV, a Mem0 get_all dump, or a pack from
-    `stash export`. What is there already is skipped, and `stash rollback` undoes an import.
+    Go Stash database. Files may be chat messages as JSON or JSON Lines, Claude Code or Codex
+    transcripts, ChatGPT or Claude exports, Markdown or text notes, CSV, a Mem0 get_all dump, the
+    MCP memory server's memory.jsonl, or a pack from `stash export`. What is there already is
+    skipped, and `stash rollback` undoes an import.
     """
     from stash.cli.progress import shown_progress
     from stash.cli.transfer import import_named

@@ -13,6 +13,8 @@ def command(import_id: int, as_json: bool) -> None:
     from stash.cli import backend
     from stash.cli.progress import PATIENCE_SECONDS
 
-    entry = backend.call("rollback", {"id": import_id}, timeout=PATIENCE_SECONDS).result
+    entry, notices = backend.call("rollback", {"id": import_id}, timeout=PATIENCE_SECONDS)
+    for notice in notices:
+        click.echo(notice, err=True)
     said = f"Import {import_id} is rolled back: {entry['erased']:,} records were erased."
     click.echo(json.dumps(entry) if as_json else said)

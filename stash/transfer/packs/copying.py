@@ -1,25 +1,35 @@
 """Writes a pack's new records under their local ids. None of it needs the namespace's lock."""
 
-import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from stash.domain.episodes import NewEpisode
 from stash.domain.records import Kind
 from stash.knowledge.episodes import store_episodes
+from stash.recall.index import Prepared
 from stash.store import episodes
 from stash.store.changes import Change
 from stash.store.facts import index_key
 from stash.store.kinds import KINDS, RECALLABLE
 from stash.transfer.ledger import Importing
 from stash.transfer.packs.matching import Line, Matches, State
+from stash.transfer.progress import in_batches
 
 # The source of an episode that records a fact which came without its own.
 SOURCE = "pack"
 
 _ELSEWHERE = " (elsewhere)"
 _COLUMNS = "content status confidence origin created_at occurred_at valid_until expires_at"
+
+
+class Arriving(NamedTuple):
+    id: int
+    line: Line
+    # Each with its table, the parent first.
+    rows: list[tuple[str, Line]]
+    prepared: Prepared | None
 
 
 class Copier:
@@ -29,33 +39,39 @@ class Copier:
         # Episodes that bear out facts which were here already.
         self.reinforcing: set[int] = set()
 
-    async def copy_records(self, batch: Sequence[Line]) -> None:
-        new = {self._id(line): line for line in batch if self._is_new(line["id"])}
-        if not new:
-            return
+    def new_records(self) -> AsyncIterator[list[Arriving]]:
+        new = (self._prepare(line) for line in self.matches.lines() if self._is_new(line["id"]))
+        return in_batches(new, lambda record: len(record.line["content"]))
+
+    def _prepare(self, line: Line) -> Arriving:
+        place = {"namespace_id": self.change.namespace_id, "id": self._id(line)}
+        rows = [(table, row | place) for table, row in self._rows(line)]
+        prepared = self.index.deferred(line["content"]) if line["type"] in RECALLABLE else None
+        return Arriving(place["id"], line, rows, prepared)
+
+    async def copy_records(self, batch: Sequence[Arriving]) -> None:
         tables: dict[str, list[Line]] = defaultdict(list)
-        for local_id, line in new.items():
-            for table, row in self._rows(line):
-                tables[table].append(
-                    {**row, "namespace_id": self.change.namespace_id, "id": local_id}
-                )
+        for record in batch:
+            for table, row in record.rows:
+                tables[table].append(row)
         mark = await self.change.value("packs.next_arrival")
         for table, rows in tables.items():
             query = "packs.copy_history" if table == "history" else f"packs.copy {table}"
             await self.change.run(query, rows=rows)
-        waiting = [local_id for local_id, line in new.items() if line["waiting"]]
-        await self.change.run("packs.spare_the_worker", mark=mark, ids=list(new), waiting=waiting)
-        await self.change.note(list(new), "imported", self.under_way.id)
-        await self.under_way.enter(self.change, [{"id": i, "key": new[i]["key"]} for i in new])
-        texts = {i: line["content"] for i, line in new.items() if line["type"] in RECALLABLE}
-        prepared = await asyncio.to_thread(list, map(self.index.deferred, texts.values()))
-        await self.index.add(self.change, list(texts), prepared)
+        ids = [record.id for record in batch]
+        waiting = [record.id for record in batch if record.line["waiting"]]
+        await self.change.run("packs.spare_the_worker", mark=mark, ids=ids, waiting=waiting)
+        await self.change.note(ids, "imported", self.under_way.id)
+        await self.under_way.enter(self.change, [{"id": r.id, "key": r.line["key"]} for r in batch])
+        indexed = {record.id: record.prepared for record in batch if record.prepared}
+        await self.index.add(self.change, list(indexed), list(indexed.values()))
 
     def _rows(self, line: Line) -> list[tuple[str, Line]]:
-        """The record's rows, each with its table, the parent first."""
         local, kind = self.matches.local, KINDS[line["type"]]
         record = {name: line.get(name) for name in _COLUMNS.split()}
         record |= {"kind": line["type"], "superseded_by": local(line.get("superseded_by"))}
+        if self._would_overrule(line):
+            record |= {"status": "possible", "origin": SOURCE}
         rows = [("records", record)]
         if kind.table:
             named = {
@@ -76,6 +92,12 @@ class Copier:
             related_id = local(event.get("related_id"))
             rows.append(("history", event | {"actor": actor, "related_id": related_id}))
         return rows
+
+    def _would_overrule(self, line: Line) -> bool:
+        """Whether an update from a pack that is not trusted would outdate a local statement."""
+        if (line["type"], line["status"]) != (Kind.UPDATE, "confirmed"):
+            return False
+        return not (self.under_way.to.trusted or self._is_new(line["details"]["old_id"]))
 
     def _rebuilt(self, line: Line) -> Line:
         details = line["details"]

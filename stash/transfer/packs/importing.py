@@ -5,7 +5,7 @@ from stash.domain.records import Kind
 from stash.knowledge.assertions import adopt
 from stash.knowledge.reconciling import FACTS_A_REPLAY, reconcile_after
 from stash.store.changes import Change
-from stash.transfer.ledger import Destination, Import, Importing, importing
+from stash.transfer.ledger import Destination, Importing, importing
 from stash.transfer.packs.copying import Copier
 from stash.transfer.packs.format import Namespace
 from stash.transfer.packs.matching import State, match
@@ -13,7 +13,7 @@ from stash.transfer.packs.verifying import Verified
 from stash.transfer.progress import Progress
 
 
-async def import_verified(to: Destination, pack: Verified, progress: Progress) -> Import:
+async def import_verified(to: Destination, pack: Verified, progress: Progress) -> Importing:
     async with importing(to, pack.sections) as under_way:
         async with under_way.in_bulk():
             copiers = await _copy(under_way, pack, progress)
@@ -22,7 +22,7 @@ async def import_verified(to: Destination, pack: Verified, progress: Progress) -
             await _settle(under_way, copier, progress)
             await _describe(under_way, copier.change, copier.matches.section.namespace)
         under_way.duplicates = pack.records - under_way.added.total()
-    return under_way.result
+    return under_way
 
 
 async def _copy(under_way: Importing, pack: Verified, progress: Progress) -> list[Copier]:
@@ -30,11 +30,14 @@ async def _copy(under_way: Importing, pack: Verified, progress: Progress) -> lis
     for path, change in under_way.changes.items():
         if section := pack.sections.get(path):
             copier = Copier(under_way, change, await match(change, section))
-            for copy in (copier.copy_records, copier.copy_sources):
-                async for batch in copier.matches.batches():
-                    await copy(batch)
-                    done += len(batch)
-                    progress("Storing", done // 2, pack.records)
+            known = copier.matches.ids(State.KNOWN)
+            under_way.hold([*known, *await change.value("packs.recordings", ids=known)])
+            async for records in copier.new_records():
+                await copier.copy_records(records)
+                done += len(records)
+                progress("Storing", done, pack.records)
+            async for lines in copier.matches.batches(with_sources=True):
+                await copier.copy_sources(lines)
             copiers.append(copier)
     return copiers
 

@@ -58,7 +58,7 @@ class PackWriter:
 
 def is_pack(cursor: Cursor) -> bool:
     """A file that cannot be read is left for the other readers to report."""
-    with suppress(InvalidInputError):
+    with suppress(InvalidInputError), cursor.naming_the_place():
         start = next((line for _, line in cursor.pieces(4096) if line.strip()), "")
         return _decoded(start).get("format") == FORMAT
     return False

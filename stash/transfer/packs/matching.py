@@ -1,11 +1,12 @@
 """Which of a pack's records are new, which are here already, and what each is called here."""
 
-import json
 import re
 from array import array
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from enum import IntEnum
 from typing import Any
+
+from pydantic_core import from_json
 
 from stash.domain.records import Kind
 from stash.store import episodes
@@ -55,8 +56,13 @@ class Matches:
             if self.states[place] == state and kind in (None, self.section.kind_at(place))
         ]
 
-    def batches(self) -> AsyncIterator[list[Line]]:
-        return in_batches(self.section.lines(), json.loads)
+    def lines(self, with_sources: bool = False) -> Iterator[Line]:
+        """Decode the section's records, or at least those that cite any."""
+        lines = self.section.lines()
+        return (from_json(line) for line in lines if not with_sources or b'"sources":[{' in line)
+
+    def batches(self, with_sources: bool = False) -> AsyncIterator[list[Line]]:
+        return in_batches(self.lines(with_sources), lambda line: len(line["content"]))
 
 
 async def match(change: Change, section: Section) -> Matches:
@@ -90,7 +96,7 @@ async def _look_up(change: Change, matches: Matches, batch: Sequence[Line]) -> N
 
 async def _drop_unsupported(matches: Matches) -> bool:
     dropped = False
-    async for batch in matches.batches():
+    async for batch in matches.batches(with_sources=True):
         for line in batch:
             if matches.state(line["id"]) is State.NEW and not _is_supported(line, matches):
                 matches.put(line["id"], State.GONE)
@@ -106,6 +112,7 @@ def _is_supported(line: Line, matches: Matches) -> bool:
     }
     if KINDS[line["type"]].needs_one_source:
         return State.NEW in states
-    if KINDS[line["type"]].recomputed and State.NEW not in states:
+    is_recomputed = KINDS[line["type"]].recomputed and not line["details"].get("pinned")
+    if is_recomputed and State.NEW not in states:
         return False
     return State.GONE not in states

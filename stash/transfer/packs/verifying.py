@@ -3,26 +3,20 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice
 from typing import IO, Any
 
-from stash.domain.credentials import sanitise
 from stash.domain.errors import InvalidInputError
 from stash.domain.records import Kind
-from stash.domain.text import map_strings
 from stash.store.kinds import KINDS
 from stash.transfer.packs.format import Header, Namespace, Record
 from stash.transfer.packs.lines import check_whole, decoded_lines, is_pack
 from stash.transfer.progress import Progress
 from stash.transfer.readers.cursor import Cursor
-from stash.transfer.readers.documents import Source
-from stash.transfer.readers.staging import naming_the_place, opened
+from stash.transfer.readers.documents import Document
 
 _KINDS = list(Kind)
-_SHORT = 200
 
 
 @dataclass(slots=True)
@@ -57,48 +51,37 @@ class Verified:
         return sum(len(section.ids) for section in self.sections.values())
 
 
-@contextmanager
-def opened_pack(sources: Sequence[Source], encoding: str | None) -> Iterator[Cursor | None]:
-    """A cursor on the sources if they are one pack, zipped or not."""
-    with opened(sources[0]) as found:
-        cursor = Cursor(found[0], encoding) if len(sources) == len(found) == 1 else None
-        yield cursor if cursor and is_pack(cursor) else None
+def find_pack(listed: Sequence[Sequence[Document]], encoding: str | None) -> Cursor | None:
+    """Return a cursor on the sources if they are one pack, zipped or not."""
+    if len(listed) != 1 or len(listed[0]) != 1:
+        return None
+    cursor = Cursor(listed[0][0], encoding)
+    return cursor if is_pack(cursor) else None
 
 
-def verified_pack(
-    sources: Sequence[Source], encoding: str | None, spool: IO[bytes], progress: Progress
-) -> Verified | None:
-    with opened_pack(sources, encoding) as cursor:
-        if cursor is None:
-            return None
-        with naming_the_place(cursor):
-            check_whole(cursor)
-            return _verify(cursor, spool, progress)
+def verify(cursor: Cursor, spool: IO[bytes], progress: Progress) -> Verified:
+    with cursor.naming_the_place():
+        check_whole(cursor)
+        return _verify(cursor, spool, progress)
 
 
 def _verify(cursor: Cursor, spool: IO[bytes], progress: Progress) -> Verified:
     lines = decoded_lines(cursor)
     pack = Verified(Header.model_validate(next(lines)).root, {})
     section, ahead = None, _Ahead()
-    # Most of a pack's strings are field names and the like, over and over.
-    remembered = lru_cache(maxsize=1024)(sanitise)
-
-    def sanitised(text: str) -> str:
-        return remembered(text) if len(text) <= _SHORT else sanitise(text)
-
     for line in lines:
         if line.get("type") in ("namespace", "end") and section:
             ahead.check(section, cursor)
         if line.get("type") == "end":
             break
         if line.get("type") == "namespace":
-            namespace = Namespace.model_validate(sanitise(line) | {"path": line.get("path")})
+            namespace = Namespace.model_validate(line)
             if namespace.path in pack.sections:
                 raise InvalidInputError(f"the namespace {namespace.path} comes twice.")
             section, ahead = Section(namespace, spool, spool.tell()), _Ahead()
             pack.sections[namespace.path] = section
             continue
-        record = Record.model_validate(map_strings(sanitised, line))
+        record = Record.model_validate(line)
         if section is None or (section.ids and record.id <= section.ids[-1]):
             raise InvalidInputError("records follow their namespace, in the order of their ids.")
         section.ids.append(record.id)

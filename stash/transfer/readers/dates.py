@@ -11,6 +11,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,12})?")
 _NUMERIC_DATE = re.compile(r"(?<![\d:.])(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
+# 14.30 or 14h30 after a date, which both parsers would take for a decimal or a duration.
+_DOTTED_TIME = re.compile(r"(?<=[\d,][ T])\d{1,2}[.h]\d\d(?:\.\d\d)?(?![\d.])")
 _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 # dateutil reads GMT+1 as POSIX does, an hour west. JavaScript adds the zone's name in brackets.
 _ZONE_NOISE = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)| \(.*\)$|(?<=[+-]\d{4}) [A-Z]{3,5}$")
@@ -43,7 +45,9 @@ class Dates:
             return None
         with suppress(ValueError, OverflowError, OSError):
             moment = self._parse(text)
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            # The offset stays, because "yesterday" in the text counts from the writer's day.
+            moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+            moment.utcoffset()  # Raises if it is a day or more.
             if 1000 <= moment.year <= 9000:
                 return moment
         raise InvalidInputError(
@@ -56,6 +60,7 @@ class Dates:
             raise ValueError(text)
         if _NUMBER.fullmatch(text) and not (len(text) == 8 and text.isdigit()):
             return _from_epoch(text)
+        text = _DOTTED_TIME.sub(lambda time: re.sub("[.h]", ":", time[0]), text)
         with suppress(ValueError):
             return datetime.fromisoformat(text)
         if numeric := _NUMERIC_DATE.search(text):

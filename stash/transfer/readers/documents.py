@@ -2,30 +2,32 @@
 
 import os
 import re
+import shutil
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
-from stash.domain.errors import TooLargeError
+from stash.domain.errors import InvalidInputError
 from stash.domain.limits import KB, MB
 
 IMPORT_BYTES = 4096 * MB
 TOO_LARGE = "An import is limited to 4 GB: import it in parts."
 
-# ChatGPT splits a large export into conversations-000.json, conversations-001.json and so on.
-_CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
 _ZIP = b"PK\x03\x04"
 # These are zip archives too, of nothing that a person wrote as text.
 _OFFICE = (".xlsx", ".docx", ".ods", ".odt")
+_DEEPEST_ARCHIVE = 3
 _NOT_CONTENT = re.compile(r"\..*|__MACOSX|node_modules")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     # What messages call it.
     name: str
@@ -36,10 +38,17 @@ class Document:
     open: Callable[[], IO[bytes]]
     # Found in a folder or an archive, where not every file is meant to be imported.
     found: bool = False
+    # How many archives it lies in.
+    depth: int = 0
 
-    @property
+    @cached_property
     def path(self) -> PurePosixPath:
         return PurePosixPath(self.name)
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether it is in an archive that was itself found in the source."""
+        return ".zip/" in self.name.lower() and self.depth > 0
 
     @property
     def suffix(self) -> str:
@@ -68,20 +77,54 @@ Source = Path | Upload
 
 
 @contextmanager
-def documents(source: Source) -> Iterator[list[Document]]:
+def documents(sources: Sequence[Source]) -> Iterator[list[list[Document]]]:
+    """Open the sources, and list the files of each."""
+    with ExitStack() as stack:
+        listed = []
+        for source in sources:
+            with reading_errors(source.name):
+                listed.append(sorted(_of_source(source, stack), key=lambda found: found.name))
+        yield listed
+
+
+@contextmanager
+def reading_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise InvalidInputError(
+            f"{name} cannot be read as a zip archive ({error}). Download or unpack it again."
+        ) from None
+    except OSError as error:
+        raise InvalidInputError(f"{error.filename or name}: {error.strerror}.") from None
+
+
+def _of_source(source: Source, stack: ExitStack) -> list[Document]:
     if isinstance(source, Upload):
         size = source.file.seek(0, os.SEEK_END)
         document = Document(source.name, source.name, size, None, source.open)
     elif source.is_dir():
-        yield _chosen(list(_in_folder(source)))
-        return
+        return _with_archives_open(list(_in_folder(source)), stack)
     else:
         document = _on_disk(source, source.name, found=False)
     if document.start().startswith(_ZIP) and document.suffix not in _OFFICE:
-        with document.open() as file, zipfile.ZipFile(file) as archive:
-            yield _chosen(list(_in_archive(archive, document.identity)))
-    else:
-        yield _within_limit([document])
+        return _with_archives_open(list(_in_archive(document, stack)), stack)
+    return [document]
+
+
+def _with_archives_open(found: list[Document], stack: ExitStack) -> list[Document]:
+    """Add the files of archives inside the source. One that does not open stays a single file."""
+    opened, room = [], IMPORT_BYTES
+    while found:
+        document = found.pop()
+        if document.suffix == ".zip" and document.depth < _DEEPEST_ARCHIVE:
+            room -= document.size if document.depth else 0
+            with suppress(zipfile.BadZipFile):
+                if room >= 0:
+                    found += list(_in_archive(document, stack))
+                    continue
+        opened.append(document)
+    return opened
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -106,31 +149,22 @@ def _in_folder(folder: Path) -> Iterator[Document]:
                 yield _on_disk(path, path.relative_to(folder).as_posix(), found=True)
 
 
-def _in_archive(archive: zipfile.ZipFile, identity: str) -> Iterator[Document]:
+def _in_archive(outer: Document, stack: ExitStack) -> Iterator[Document]:
+    file: IO[bytes] = stack.enter_context(outer.open())
+    if outer.depth:
+        # A compressed member is read again from its start whenever a reader seeks back.
+        member_file, file = file, stack.enter_context(TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(member_file, file)
+    archive = stack.enter_context(zipfile.ZipFile(file))
     for member in archive.infolist():
-        name = member.filename
-        if member.is_dir() or any(map(_NOT_CONTENT.fullmatch, PurePosixPath(name).parts)):
+        path = member.filename
+        if member.is_dir() or any(map(_NOT_CONTENT.fullmatch, PurePosixPath(path).parts)):
             continue
         if member.flag_bits & 1:
             raise zipfile.BadZipFile("it has a password")
         modified = None
         with suppress(ValueError):
             modified = datetime(*member.date_time, tzinfo=UTC)
+        name, identity = f"{outer.name}/{path}" if outer.found else path, f"{outer.identity}/{path}"
         opener = partial(archive.open, member)
-        yield Document(name, f"{identity}/{name}", member.file_size, modified, opener, found=True)
-
-
-def _chosen(found: list[Document]) -> list[Document]:
-    """Of a ChatGPT or Claude export, the conversations: the rest is about the account."""
-    found.sort(key=lambda document: document.name)
-    top = min((len(document.path.parts) for document in found), default=0)
-    at_top = [document for document in found if len(document.path.parts) == top]
-    export = [document for document in at_top if _CONVERSATIONS.fullmatch(document.path.name)]
-    has_notes = any(document.suffix == ".md" for document in at_top)
-    return _within_limit(export if export and not has_notes else found)
-
-
-def _within_limit(chosen: list[Document]) -> list[Document]:
-    if sum(document.size for document in chosen) > IMPORT_BYTES:
-        raise TooLargeError(TOO_LARGE)
-    return chosen
+        yield Document(name, identity, member.file_size, modified, opener, True, outer.depth + 1)

@@ -1,31 +1,34 @@
 """Which reader a document needs."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, Literal
 
-from stash.capture.transcripts import TranscriptReader
+from stash.capture.codex import is_codex, reader_for
 from stash.domain import paths
+from stash.domain.episodes import NewEpisode
 from stash.domain.errors import InvalidInputError
-from stash.transfer.readers import exports, json_entries
+from stash.transfer.readers import exports, json_entries, memories
 from stash.transfer.readers.cursor import Cursor, UnrecognisedError
-from stash.transfer.readers.items import ITEM, ITEMS_HEADER, Item
+from stash.transfer.readers.items import ITEM, ITEMS_HEADER, IfChanged, Item
 from stash.transfer.readers.json_entries import Entry
 from stash.transfer.readers.notes import read_note
-from stash.transfer.readers.rows import Rows, fields_of
+from stash.transfer.readers.rows import Rows, columns_of, fields_of
 from stash.transfer.readers.tables import read_table
 
-Format = Literal["messages", "claude-code", "chatgpt", "claude", "mem0", "csv", "notes"]
+Format = Literal[
+    "messages", "claude-code", "codex", "chatgpt", "claude", "mem0", "mcp-memory", "csv", "notes"
+]
 # From the folder that a coding session started in to its namespace.
 ProjectOf = Callable[[str], str]
 
-_SUFFIXES: dict[str, Format | Literal["json"]] = {
+SUFFIXES: dict[str, Format | Literal["json"]] = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".org"), "notes"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
 }
 _TRANSCRIPT_KEYS = {"sessionId", "parentUuid", "leafUuid", "snapshot"}
+_GRAPH_KEYS = ({"entityType", "name"}, {"relationType", "from"}, {"entities", "relations"})
 _TURNS = ("messages", "conversations", "turns")
 
 
@@ -34,10 +37,11 @@ def read_items(
 ) -> Iterator[Item]:
     """`wanted` overrides what a named file looks like, and chooses among a folder's files."""
     if cursor.document.start().startswith(ITEMS_HEADER):
-        entries = islice(json_entries.by_line(cursor), 1, None)
-        yield from (ITEM.validate_python(entry.value) for entry in entries)
+        for number, line in islice(cursor.lines(), 1, None):
+            cursor.line = number
+            yield ITEM.validate_json(line)
     elif (family := _family(cursor, wanted)) == "notes":
-        yield from (Item(note, "correct") for note in read_note(cursor))
+        yield from read_note(cursor)
     elif family == "csv":
         yield from read_table(cursor)
     else:
@@ -46,13 +50,13 @@ def read_items(
 
 def _family(cursor: Cursor, wanted: Format | None) -> str:
     asked = wanted if wanted in (None, "csv", "notes") else "json"
-    by_suffix = _SUFFIXES.get(cursor.document.suffix)
+    by_suffix = SUFFIXES.get(cursor.document.suffix)
     if cursor.document.found:
         if by_suffix and asked in (None, by_suffix):
             return by_suffix
     elif known := asked or by_suffix:
         return known
-    elif cursor.document.start().removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
+    elif cursor.opening().startswith(("{", "[")):
         return "json"
     raise UnrecognisedError(
         "this is not a kind of file that Stash reads. It reads JSON, JSON Lines, CSV, Markdown, "
@@ -71,15 +75,29 @@ def _read_json(
         raise UnrecognisedError("this holds no messages.")
     entries = chain([first], rest)
     match wanted or shape:
-        case "chatgpt" | "claude" as product:
-            read = exports.read_chatgpt if product == "chatgpt" else exports.read_claude
-            yield from (Item(turn, "keep") for e in entries for turn in read(cursor, e.value))
+        case "claude" if memories.CLAUDE_KEYS & _as_object(first.value).keys():
+            yield from _each(memories.read_claude_memory, cursor, entries, "correct")
+        case "chatgpt":
+            yield from _each(exports.read_chatgpt, cursor, entries, "keep")
+        case "claude":
+            yield from _each(exports.read_claude, cursor, entries, "keep")
         case "mem0":
-            yield from (Item(exports.read_mem0(cursor, e.value), "correct") for e in entries)
-        case "claude-code":
-            yield from _read_transcript(entries, project_of)
+            yield from _each(memories.read_mem0, cursor, entries, "correct")
+        case "mcp-memory":
+            yield from _each(memories.read_graph, cursor, entries, "keep")
+        case "claude-code" | "codex":
+            yield from _read_transcript(first, entries, project_of)
         case _:
             yield from _read_messages(cursor, entries)
+
+
+def _each(
+    read: Callable[[Cursor, Entry], Iterator[NewEpisode]],
+    cursor: Cursor,
+    entries: Iterator[Entry],
+    if_changed: IfChanged,
+) -> Iterator[Item]:
+    return (Item(episode, if_changed) for entry in entries for episode in read(cursor, entry))
 
 
 def _shape(first: Any) -> Format | None:
@@ -89,10 +107,14 @@ def _shape(first: Any) -> Format | None:
         raise UnrecognisedError("this is a pack. Import it by itself, as it was exported.")
     if "mapping" in first:
         return "chatgpt"
-    if "chat_messages" in first:
+    if "chat_messages" in first or memories.CLAUDE_KEYS & first.keys():
         return "claude"
+    if any(keys <= first.keys() for keys in _GRAPH_KEYS):
+        return "mcp-memory"
     if "memory" in first and "id" in first:
         return "mem0"
+    if is_codex(first):
+        return "codex"
     is_line = isinstance(first.get("type"), str) and "role" not in first
     if is_line and (_TRANSCRIPT_KEYS & first.keys() or isinstance(first.get("message"), dict)):
         return "claude-code"
@@ -101,25 +123,30 @@ def _shape(first: Any) -> Format | None:
     return "messages" if "content" in fields or _turns(first) is not None else None
 
 
-def _read_transcript(entries: Iterator[Entry], project_of: ProjectOf | None) -> Iterator[Item]:
-    reader, namespace = TranscriptReader(), None
+def _read_transcript(
+    first: Entry, entries: Iterator[Entry], project_of: ProjectOf | None
+) -> Iterator[Item]:
+    reader, namespace = reader_for(_as_object(first.value)), None
     for entry in entries:
         line = _as_object(entry.value)
-        if project_of and namespace is None and isinstance(line.get("cwd"), str):
-            namespace = project_of(line["cwd"])
+        if project_of and namespace is None and (folder := reader.folder(line)):
+            namespace = project_of(folder)
         for turn in reader.read_line(line):
             yield Item(turn, "keep", namespace=namespace or paths.ROOT)
 
 
 def _read_messages(cursor: Cursor, entries: Iterator[Entry]) -> Iterator[Item]:
-    rows = Rows(cursor)
+    rows = Rows(cursor, "key")
     for entry in entries:
         turns = _turns(entry.value)
         if turns is None:
             turns, shared = [entry.value], _shared(entry.envelope)
         else:
             rows.start_chat()
-            shared = _shared(entry.value if isinstance(entry.value, dict) else {})
+            chat = entry.value if isinstance(entry.value, dict) else {}
+            shared = _shared(chat)
+            used = [name for field, name in columns_of(chat).items() if field in shared]
+            rows.name_the_rest(chat, [*used, *_TURNS, "id", "uuid"])
         for number, turn in enumerate(turns, 1):
             cursor.part = "" if turn is entry.value else f"message {number}"
             row = {"content": turn} if isinstance(turn, str) else _as_object(turn)

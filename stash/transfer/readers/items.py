@@ -23,6 +23,8 @@ class Item:
     place: str = ""
     # Below the namespace that the import goes to.
     namespace: str = paths.ROOT
+    # The text opens with a paragraph that holds its file's name.
+    titled: bool = False
 
 
 ITEM = TypeAdapter(Item)

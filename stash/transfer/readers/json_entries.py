@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from stash.transfer.readers.cursor import ENTRY_BYTES, Cursor, entry_too_large
 # The keys under which an object holds its entries.
 LISTS = ("messages", "conversations", "results", "memories", "episodes", "items", "data")
 
-_DEPTH = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_OPENING: dict[str, Any] = {"start_map": dict, "start_array": list}
+_CLOSING = ("end_map", "end_array")
 _DEEPEST = 200
 # pandas writes NaN for an empty cell.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
@@ -127,14 +129,14 @@ class _Parser:
                 raise entry_too_large()
             if piece.endswith("\n") or "\\" not in piece[-_ESCAPE_LENGTH:]:
                 break
-        return _HALF_PAIR.sub(lambda match: match[1] or "\ufffd", "".join(pieces)).encode()
+        text = "".join(pieces)
+        if "\\ud" in text or "\\uD" in text:
+            text = _HALF_PAIR.sub(lambda match: match[1] or "\ufffd", text)
+        return text.encode()
 
     def step(self) -> str:
-        try:
+        with self._explained():
             self.event, self._payload = next(self._events, ("", None))
-        except (ijson.JSONError, UnicodeError) as error:
-            self._cursor.line, self._cursor.part = self.line, ""
-            raise _not_json(str(error).splitlines()[0].rstrip(". ")) from None
         return self.event
 
     def members(self) -> Iterator[str]:
@@ -150,29 +152,54 @@ class _Parser:
             yield self.value()
 
     def value(self) -> Any:
-        builder = ijson.ObjectBuilder()
-        for _ in self._walk():
-            builder.event(self.event, self._payload)
-        return builder.value
+        """The value that starts at the present event. This loop is most of a file's reading."""
+        if self.event not in _OPENING:
+            return self._payload
+        inner = outermost = _OPENING[self.event]()
+        around: list[Any] = []
+        key = None
+        with self._explained():
+            for event, payload in self._events:
+                if event == "map_key":
+                    key = payload
+                elif event in _CLOSING:
+                    if not around:
+                        break
+                    inner = around.pop()
+                else:
+                    opens = event in _OPENING
+                    item = _OPENING[event]() if opens else payload
+                    if isinstance(inner, list):
+                        inner.append(item)
+                    else:
+                        inner[key] = item
+                    if opens:
+                        around.append(inner)
+                        inner = item
+                        if len(around) > _DEEPEST:
+                            raise _not_json("too deep")
+        return outermost
 
     def skip(self) -> None:
-        for _ in self._walk():
+        """Pass over a value, which may be a list of any length."""
+        if self.event != "start_array":
+            self.value()
+            return
+        while self.step() != "end_array":
             self._held = 0
+            self.value()
 
     def finish(self) -> None:
         """Text after the value is an error, which the parser finds only if it is asked for more."""
         self.step()
 
-    def _walk(self) -> Iterator[None]:
-        depth = 0
-        while True:
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
             yield
-            depth += _DEPTH.get(self.event, 0)
-            if depth == 0:
-                return
-            if depth > _DEEPEST:
-                raise _not_json("too deep")
-            self.step()
+        except (ijson.JSONError, UnicodeError) as error:
+            self._cursor.line, self._cursor.part = self.line, ""
+            raise _not_json(str(error).splitlines()[0].rstrip(". ")) from None
 
 
 def _not_json(cause: str) -> InvalidInputError:

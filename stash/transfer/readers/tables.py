@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from stash.domain.errors import InvalidInputError
@@ -26,44 +26,56 @@ class _Header(NamedTuple):
 
 def read_table(cursor: Cursor) -> Iterator[Item]:
     header = _find_header(cursor)
-    columns = fields_of({name: place for place, name in enumerate(header.names)})
-    used = {header.names[place]: place for place in columns.values()}
-    unused = {place: name for place, name in enumerate(header.names) if place not in used.values()}
-    rows = Rows(cursor)
+    # Of two columns with one name, the second is named in the notice as `name (3)`.
+    names = [
+        name if name and header.names.index(name) == place else f"{name} ({place + 1})".strip()
+        for place, name in enumerate(header.names)
+    ]
+    rows = Rows(cursor, "column")
     for cells in _rows(cursor, header):
         if any(cells[len(header.names) :]):
             raise InvalidInputError(
                 f"this row has {len(cells)} cells and the header {len(header.names)}. "
                 f"Put quotes around a text that holds {header.separator!r}."
             )
-        for place, name in unused.items():
-            if place < len(cells) and cells[place]:
-                cursor.left_out[f"values in the column {name[:64]!r}"] += 1
-        row = {name: cells[place] for name, place in used.items() if place < len(cells)}
-        if item := rows.read(row, {}):
+        filled = {name: cell or None for name, cell in zip_longest(names, cells[: len(names)])}
+        if item := rows.read(filled, {}):
             yield item
 
 
 def _find_header(cursor: Cursor) -> _Header:
-    """The line near the top that names the most fields, the text among them."""
-    best, best_score = None, (0, 0)
-    for number, line in islice(cursor.pieces(64 * KB), _LINES_ABOVE_HEADER):
+    """The first line that names the text's column, unless it is a title above a wider table."""
+    lines = [line for _, line in islice(cursor.pieces(64 * KB), _LINES_ABOVE_HEADER)]
+    best = None
+    for place, line in enumerate(lines):
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip() for cell in cells]
-            fields = dict(sorted(filter(None, map(field_of, names)), reverse=True))
-            score = len(fields), sum(map(bool, names))
-            if "content" in fields and score > best_score:
-                best_score = score
-                best = _Header(number, separator if len(names) > 1 else _NO_SEPARATOR, names)
+            names = _cells(line, separator)
+            if "content" not in fields_of(dict.fromkeys(names, "")):
+                continue
+            known = [name for name in names if field_of(name)]
+            above = _cells(lines[place - 1], separator) if place else []
+            # Under a line as wide, this is a row that happens to hold a word such as "message".
+            if len(above) >= len(names) > len(known):
+                continue
+            below = [len(_cells(row, separator)) for row in lines[place + 1 :] if row.strip()]
+            width = min(len(names), max(below, default=len(known)))
+            if best is None or width > len(best.names):
+                best = _Header(place + 1, separator if len(names) > 1 else _NO_SEPARATOR, names)
     if best is None:
         raise UnrecognisedError(
             "no header names the column with the text. Add a header row, and call that column "
             "content, text, message or note."
         )
-    while not best.names[-1]:
-        best.names.pop()
     return best
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """A line's cells, up to the last that is filled."""
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _rows(cursor: Cursor, header: _Header) -> Iterator[list[str]]:
