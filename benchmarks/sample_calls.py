@@ -60,6 +60,7 @@ class Samples:
             "list_mentions": {"entity": self.entity},
             "link_facts": {"source_id": self.fact, "target_id": self.fact},
             "audit correct explain forget purge requeue": {"id": self.fact},
+            "pin dismiss_standing": {"id": self.fact},
             "resolve_contradiction": {"id": self.contradiction},
             "restore": {"id": self.forgotten},
             "revoke_key": {"name": self.key},
