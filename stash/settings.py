@@ -1,10 +1,11 @@
 """Every setting, each read from the environment variable `STASH_<NAME>`."""
 
+import shlex
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from stash.domain.durations import parse_duration
@@ -18,6 +19,12 @@ def _duration(value: object) -> object:
 
 def _comma_list(value: object) -> object:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _command_line(line: str) -> str:
+    if not shlex.split(line):
+        raise ValueError("name a program")
+    return line
 
 
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
@@ -58,7 +65,7 @@ class Settings(BaseSettings):
     provider_timeout: Duration = _setting("120s", "How long to wait for a model's reply.")
 
     reasoner_model: str | None = _setting(None, "The chat model. Unset: the built-in reasoner.")
-    reasoner_command: str | None = _setting(
+    reasoner_command: Annotated[str, AfterValidator(_command_line)] | None = _setting(
         None, "A program that answers the worker's prompts: `claude`, `codex` or a command line."
     )
     reasoner_base_url: str | None = _setting(None, "Another endpoint for the chat model.")
@@ -118,6 +125,12 @@ class Settings(BaseSettings):
     @property
     def has_language_model(self) -> bool:
         return bool(self.reasoner_model or self.reasoner_command)
+
+    @property
+    def reasoner_name(self) -> str | None:
+        """The language model as records name it. A command's arguments may hold a key."""
+        program = self.reasoner_command and Path(shlex.split(self.reasoner_command)[0]).name
+        return " ".join(filter(None, (program, self.reasoner_model))) or None
 
     @property
     def reasoner_endpoint(self) -> Endpoint:

@@ -12,19 +12,20 @@ WITH wanted AS (
 SELECT now();
 
 -- name: claim
--- The namespace that has waited longest goes first.
+-- The namespace that has waited longest goes first. A lease that ran out counts as a stall.
 UPDATE stash.leases
-SET token = token + 1, held_until = now() + :length::interval, last_turn_at = now()
+SET token = token + 1, held_until = now() + :length::interval, last_turn_at = now(),
+    stalls = stalls + (held_until > '-infinity')::int
 WHERE namespace_id = (
     SELECT lease.namespace_id
     FROM stash.leases lease
     WHERE lease.wanted_at > lease.served_at AND lease.held_until < now()
-      AND stash.is_under(lease.namespace_id, :paths)
+      AND stash.is_under(lease.namespace_id, :paths) AND lease.namespace_id <> ALL (:busy)
     ORDER BY lease.last_turn_at, lease.namespace_id
     LIMIT 1
     FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING namespace_id, token, wanted_at, asked_at > served_at AS asked,
+RETURNING namespace_id, token, wanted_at, asked_at > served_at AS asked, stalls,
           (SELECT slug FROM stash.namespaces WHERE id = namespace_id) AS namespace;
 
 -- name: any_wanted
@@ -43,6 +44,9 @@ UPDATE stash.leases SET held_until = now() + :length::interval
 WHERE namespace_id = :namespace_id AND token = :token
 RETURNING true;
 
+-- name: set_stalls
+UPDATE stash.leases SET stalls = :stalls WHERE namespace_id = :namespace_id AND token = :token;
+
 -- name: limit_transaction
 SELECT set_config('idle_in_transaction_session_timeout', :milliseconds::bigint::text, true);
 
@@ -51,6 +55,7 @@ SELECT set_config('idle_in_transaction_session_timeout', :milliseconds::bigint::
 UPDATE stash.leases
 SET token = token + 1,
     held_until = '-infinity',
+    stalls = CASE WHEN :ended THEN 0 ELSE stalls END,
     served_at = CASE WHEN :ended THEN :wanted_at ELSE served_at END,
     last_run_at = CASE WHEN :ended THEN now() ELSE last_run_at END,
     errors = CASE

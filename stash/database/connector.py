@@ -102,6 +102,7 @@ async def connect(server: Server, *, prepares: bool) -> "asyncpg.Connection[asyn
     """Named prepared statements save a round trip each, but do not survive a pooler."""
     return await asyncpg.connect(
         server.url,
+        ssl=server.tls,
         timeout=server.timeout,
         statement_cache_size=512 if prepares else 0,
         max_cached_statement_lifetime=0,

@@ -4,7 +4,7 @@ import os
 import re
 import ssl
 from dataclasses import dataclass, field
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from stash.domain.errors import SetupError
 
@@ -32,6 +32,7 @@ class Server:
     label: str
     url: str = field(repr=False)
     timeout: float
+    tls: ssl.SSLContext | None = field(default=None, compare=False)
 
 
 def read_parameters(dsn: str) -> dict[str, str]:
@@ -71,11 +72,13 @@ def read_servers(dsn: str) -> list[Server]:
     shared = {"application_name": "stash", "TimeZone": "UTC", "target_session_attrs": "any"}
     shared |= {name: value for name, value in parameters.items() if name in _PASSED_ON}
     shared |= _security(parameters)
+    tls = _system_trust(shared) if shared.get("sslrootcert") == "system" else None
     return [
         Server(
             label=f"{host or os.environ.get('PGHOST', 'localhost')}:{port or 5432}",
             url=_url(host, port, shared),
             timeout=int(timeout or 0) or CONNECT_SECONDS,
+            tls=tls,
         )
         for host, port in zip(hosts, ports, strict=True)
     ]
@@ -101,10 +104,40 @@ def _security(parameters: dict[str, str]) -> dict[str, str]:
     roots = parameters.get("sslrootcert", "")
     # Channel binding and a verified certificate both rule out a man in the middle.
     if roots == "system" or parameters.get("channel_binding") == "require":
-        if roots in ("", "system"):
-            roots = ssl.get_default_verify_paths().cafile or ""
-        return {"sslmode": "verify-full", "sslrootcert": roots}
+        return {"sslmode": "verify-full", "sslrootcert": roots or "system"}
     return {}
+
+
+def _system_trust(parameters: dict[str, str]) -> ssl.SSLContext:
+    """Trust the system's roots, which may be a folder: asyncpg by itself reads only a file."""
+    names = ("sslcert", "sslkey", "sslcrl")
+    cert, key, crl = (parameters.get(n) or os.environ.get(f"PG{n.upper()}") for n in names)
+    context = ssl.create_default_context()
+    try:
+        if cert:
+            context.load_cert_chain(cert, key, parameters.get("sslpassword", ""))
+        if crl:
+            context.load_verify_locations(crl)
+            context.verify_flags |= ssl.VERIFY_CRL_CHECK_CHAIN
+    except OSError as error:
+        raise SetupError(f"The DSN's sslcert, sslkey or sslcrl cannot be read: {error}.") from None
+    if parameters.get("ssl_min_protocol_version") == "TLSv1.3":
+        context.minimum_version = ssl.TLSVersion.TLSv1_3
+    return context
+
+
+def from_pgx(url: str) -> str:
+    """Rewrite a URL for Go's driver, which takes its own parameters and the server's too."""
+    from psycopg.pq import Conninfo
+
+    known = {option.keyword.decode() for option in Conninfo.get_defaults()}
+    base, _, query = url.partition("?")
+    given = dict(parse_qsl(query))
+    kept = {name: value for name, value in given.items() if name in known}
+    # Of the others, only this one changes what is read.
+    if path := given.get("search_path", "").replace(" ", ""):
+        kept["options"] = f"{kept.get('options', '')} -c search_path={path}"
+    return f"{base}?{urlencode(kept, quote_via=quote)}"
 
 
 def _url(host: str, port: str, parameters: dict[str, str]) -> str:

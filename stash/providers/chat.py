@@ -24,6 +24,9 @@ _PROBE_SECONDS = 20.0
 # Each in order of preference. Reasoning models take the second limit, and think within it.
 _FORMATS = ("json_schema", "json_object")
 _LIMITS = (("max_tokens", 4096), ("max_completion_tokens", 16_384))
+# For a model that has used up its limit on thinking.
+_MORE_ROOM = 4
+_EFFORTS = ("none", "low")
 
 
 class Meter(Protocol):
@@ -40,6 +43,9 @@ class Question:
     data: Mapping[str, list[Any]]
     schema: Mapping[str, Any]
 
+    def about_nothing(self) -> "Question":
+        return replace(self, data={name: [] for name in self.data})
+
 
 class Completion(NamedTuple):
     text: str
@@ -53,11 +59,15 @@ class _Dialect:
     formats: tuple[str, ...] = _FORMATS
     limits: tuple[tuple[str, int], ...] = _LIMITS
     temperature: bool = True
+    efforts: tuple[str, ...] = ()
+    roomy: bool = False
 
     def parameters(self, question: Question) -> dict[str, Any]:
         chosen: dict[str, Any] = dict(self.limits[:1])
         if self.temperature:
             chosen["temperature"] = 0
+        if self.efforts:
+            chosen["reasoning_effort"] = self.efforts[0]
         if self.formats:
             chosen["response_format"] = {"type": self.formats[0]}
         if self.formats == _FORMATS:
@@ -68,18 +78,37 @@ class _Dialect:
     def without(self, named: set[str]) -> "_Dialect":
         about_format = not named.isdisjoint({"response_format", *_FORMATS})
         about_limit = any(name in named for name, _ in self.limits[:1])
+        about_effort = any(word.startswith(("reasoning", "think", "budget")) for word in named)
         return _Dialect(
             self.formats[1:] if about_format else self.formats,
             self.limits[1:] if about_limit else self.limits,
             self.temperature and "temperature" not in named,
+            self.efforts[1:] if about_effort else self.efforts,
+            self.roomy,
         )
+
+    def with_room_to_answer(self) -> "_Dialect":
+        limits = tuple((name, tokens * _MORE_ROOM) for name, tokens in self.limits)
+        return replace(self, limits=limits, efforts=_EFFORTS, roomy=True)
 
 
 _PLAIN = _Dialect((), (), temperature=False)
 
 
+class _Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
+
+
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str:
+        text = self.content or ""
+        if isinstance(text, list):
+            text = "".join(part.text or "" for part in text if part.type == "text")
+        return text
 
 
 class _Choice(BaseModel):
@@ -99,6 +128,10 @@ class _Body(BaseModel):
 
 class _NoCompletionError(openai.OpenAIError):
     """HTTP 200 with something else, as gateways send when their upstream fails."""
+
+
+class _OutOfRoomError(openai.OpenAIError):
+    """The reply reached its limit before it held one whole item."""
 
 
 class Chat:
@@ -128,24 +161,35 @@ class Chat:
         500 to one text. Asking the same question about nothing tells the two apart.
         """
         dialect, refused = self._dialect, is_refusal(error)
+        if isinstance(error, _OutOfRoomError) and not dialect.roomy:
+            return dialect.with_room_to_answer()
         if refused and (fewer := dialect.without(_named_in(error, question))) != dialect:
             return fewer
-        if _may_depend_on_text(error) and await self._answers(question, dialect, meter):
-            raise BadReplyError(f"The model {_describe(error)} for this text.") from None
-        if refused and dialect != _PLAIN and await self._answers(question, _PLAIN, meter):
-            return _PLAIN
+        if _may_depend_on_text(error):
+            if not (again := await self._probe(question, dialect, meter)):
+                raise BadReplyError(f"The model {_describe(error)} for this text.") from None
+            # This refusal cannot be quoting the data, so every parameter that it names is meant.
+            named = _named_in(again, question.about_nothing())
+            if is_refusal(again) and (fewer := dialect.without(named)) != dialect:
+                return fewer
+        plain = replace(_PLAIN, roomy=dialect.roomy)
+        fewer = replace(dialect, efforts=()) if dialect.efforts else plain
+        if refused and fewer != dialect and not await self._probe(question, fewer, meter):
+            return fewer
         raise ModelOutageError(
             f"The chat model {_describe(error)}. Check the provider, STASH_REASONER_MODEL, and "
             "the base URL and key. The backlog is kept until it answers."
         ) from None
 
-    async def _answers(self, question: Question, dialect: _Dialect, meter: Meter) -> bool:
-        empty = replace(question, data={name: [] for name in question.data})
+    async def _probe(
+        self, question: Question, dialect: _Dialect, meter: Meter
+    ) -> openai.OpenAIError | None:
+        """Ask the question about nothing, and return how that failed, if it did."""
         try:
-            await self._send(empty, dialect, meter, timeout=self._probe_seconds)
-        except openai.OpenAIError:
-            return False
-        return True
+            await self._send(question.about_nothing(), dialect, meter, timeout=self._probe_seconds)
+        except openai.OpenAIError as error:
+            return error
+        return None
 
     async def _send_patiently(self, question: Question, meter: Meter) -> Completion:
         retrying = AsyncRetrying(
@@ -176,7 +220,18 @@ class Chat:
         usage = body.usage or _Usage()
         await meter.after_call(usage.prompt_tokens or 0, usage.completion_tokens or 0)
         choice = body.choices[0]
-        return Completion(choice.message.content or "", choice.finish_reason == "length")
+        answer, cut_off = choice.message.text, choice.finish_reason == "length"
+        if cut_off and "}" not in after_thinking(answer):
+            raise _OutOfRoomError
+        return Completion(answer, cut_off)
+
+
+def after_thinking(text: str) -> str:
+    """Some servers leave out the opening tag. A reply that is all thinking comes out empty."""
+    if text.lstrip().startswith(("{", "[", "```")):
+        return text
+    thinking, closed, answer = text.partition("</think>")
+    return answer if closed else thinking.partition("<think>")[0]
 
 
 def as_json(data: object) -> str:
@@ -194,6 +249,8 @@ def _named_in(error: openai.OpenAIError, question: Question) -> set[str]:
 
 
 def _describe(error: openai.OpenAIError) -> str:
+    if isinstance(error, _OutOfRoomError):
+        return "used up its token limit or context on thinking, and gave no answer"
     empty = isinstance(error, _NoCompletionError)
     return "sent no completion" if empty else describe_failure(error)
 
@@ -208,7 +265,7 @@ def _may_depend_on_text(error: openai.OpenAIError) -> bool:
     return (
         is_refusal(error)
         or getattr(error, "status_code", None) in (403, 500)
-        or isinstance(error, _NoCompletionError | openai.APITimeoutError)
+        or isinstance(error, _NoCompletionError | _OutOfRoomError | openai.APITimeoutError)
     )
 
 

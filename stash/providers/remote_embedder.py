@@ -27,6 +27,13 @@ class RefusedError(UnavailableError):
     """The provider is up, but will not take this request."""
 
 
+class _DoubtfulError(UnavailableError):
+    """An outage, or else one text: Ollama and llama.cpp answer 500 to what they cannot embed."""
+
+
+_FAILURES = {403: _DoubtfulError, 500: _DoubtfulError} | dict.fromkeys(REFUSALS, RefusedError)
+
+
 class RemoteEmbedder:
     def __init__(self, settings: Settings, model: str) -> None:
         self._settings = settings
@@ -58,11 +65,13 @@ class RemoteEmbedder:
 
     async def embed_acceptable(self, texts: Sequence[str]) -> list[Floats | None]:
         """None for a text that the provider refuses, so that it cannot hold up the others."""
-        try:
-            return [*await self.embed(texts)]
-        except RefusedError:
-            # If it refuses this too, the settings are at fault and not the text.
-            await self._in_batches(["test"])
+        # A last try after the test tells a bad text from a provider that has just come back.
+        for _ in range(2 if len(texts) == 1 else 1):
+            try:
+                return [*await self.embed(texts)]
+            except (RefusedError, _DoubtfulError):
+                # If this fails too, the provider or the settings are at fault and not the text.
+                await self._in_batches(["test"])
         if len(texts) == 1:
             return [None]
         half = len(texts) // 2
@@ -102,7 +111,7 @@ class RemoteEmbedder:
     async def _request(self, texts: list[str], dimensions: bool) -> list[Floats]:
         import httpx2
 
-        body: dict[str, object] = {"model": self._model, "input": texts, "encoding_format": "float"}
+        body: dict[str, object] = {"model": self._model, "input": texts}
         if dimensions:
             body["dimensions"] = self._settings.vector_dim
         try:
@@ -113,7 +122,7 @@ class RemoteEmbedder:
             raise UnavailableError(self._problem("cannot be reached")) from None
         if not response.is_success:
             # Never the provider's own message, which may quote the text that it was sent.
-            failure = RefusedError if response.status_code in REFUSALS else UnavailableError
+            failure = _FAILURES.get(response.status_code, UnavailableError)
             raise failure(self._problem(f"answered HTTP {response.status_code}"))
         try:
             items = sorted(response.json()["data"], key=lambda item: item.get("index") or 0)

@@ -9,7 +9,7 @@ from pgvector import HalfVector
 
 from stash.database import queries
 from stash.database.connections import open_database
-from stash.database.dsn import read_servers
+from stash.database.dsn import from_pgx, read_servers
 from stash.database.setup import inspect_database, migrate
 from stash.domain.errors import SetupError
 from tests.support.infrastructure import pgbouncer, unused_port
@@ -66,7 +66,7 @@ def test_an_unreachable_server_is_named_with_the_cause_and_the_remedy():
         migrate(f"postgres://me:hunter2@127.0.0.1:{port}/db")
 
 
-def test_sslmode_is_enforced(postgres):
+def test_sslmode_is_enforced(postgres, tmp_path, monkeypatch):
     url = f"postgres://stash@127.0.0.1:{postgres.port}/postgres"
     encrypted = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
     with pytest.raises(SetupError, match="SSL"):
@@ -87,6 +87,19 @@ def test_sslmode_is_enforced(postgres):
     for unverifiable in ("sslrootcert=system", "sslmode=require&channel_binding=require"):
         with pytest.raises(SetupError, match="certificate"):
             value_at(f"{url}?{unverifiable}", encrypted)
+
+    # Some systems keep their roots in a folder, and have no file of them.
+    shutil.copy(data / "server.crt", tmp_path)
+    subprocess.run([postgres.binaries / "openssl", "rehash", tmp_path], check=True)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing"))
+    assert value_at(f"{url}?sslmode=require&channel_binding=require", encrypted)
+
+
+def test_a_url_for_gos_driver_connects(postgres):
+    query = "pool_max_conns=4&connect_timeout=9&keepalives=1&timezone=UTC&search_path=old,public"
+    url = from_pgx(f"postgres://stash@127.0.0.1:{postgres.port}/postgres?{query}")
+    assert "old,public" in value_at(url, "SELECT current_setting('search_path')")
 
 
 @pytest.fixture

@@ -1,9 +1,16 @@
 import json
 
+import pytest
+
 from benchmarks.service import environment_with, run_cli
+from stash.cli.doctor import models
+from stash.domain.errors import StashError
+from stash.settings import Settings
 from tests.support.infrastructure import unused_port
 from tests.support.postgres import execute
 from tests.support.processes import eventually
+from tests.support.scripted_model import completion
+from tests.support.scripted_reasoner import answering
 
 
 def doctor(*arguments, **settings):
@@ -29,6 +36,7 @@ def test_remote_models_are_really_asked_and_a_missing_worker_is_a_warning(databa
         "reasoner_model": "chat",
         "embedding_model": "vectors",
     }
+    model.chat = answering()
     working = doctor("--json", **settings)
     assert working.returncode == 0
     assert statuses(working) >= {
@@ -59,3 +67,13 @@ def test_a_dead_database_fails_the_rest_is_still_checked_and_no_secret_shows():
 def test_it_leaves_a_database_unmigrated(blank_database_url):
     assert ("schema", "warning") in statuses(doctor("--json", postgres_dsn=blank_database_url))
     assert execute(blank_database_url, "SELECT to_regnamespace('stash')") == [(None,)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"), [("{}", "not the JSON"), (completion("", "length"), "on thinking")]
+)
+async def test_a_model_that_cannot_answer_the_workers_prompt_fails(model, reply, cause):
+    model.chat = lambda request: reply if request.data["episodes"] else "{}"
+    settings = Settings(openai_base_url=model.url, reasoner_model="chat")
+    with pytest.raises(StashError, match=cause):
+        await models.checks(settings)["reasoner"](settings)

@@ -1,13 +1,14 @@
 """The chat client against providers that each refuse something."""
 
 from contextlib import aclosing
+from dataclasses import replace
 
 import pytest
 
 from stash.providers.chat import Chat, Question
-from stash.providers.errors import ModelOutageError
+from stash.providers.errors import BadReplyError, ModelOutageError
 from stash.settings import Settings
-from tests.support.scripted_model import Response, refusal
+from tests.support.scripted_model import Response, completion, refusal
 
 QUESTION = Question("facts", "Reply with JSON.", {"episodes": ["text"]}, {"type": "object"})
 
@@ -90,3 +91,58 @@ async def test_a_web_page_in_place_of_the_api_is_an_outage(model):
     async with chat_with(model) as chat:
         with pytest.raises(ModelOutageError, match="sent no completion"):
             await chat.complete(QUESTION, Meter())
+
+
+async def test_a_refused_parameter_is_found_though_a_memory_has_its_name(model):
+    model.intercept = reasoning
+    question = replace(QUESTION, data={"episodes": ["The kiln's temperature is 900."]})
+    async with chat_with(model) as chat:
+        await chat.complete(question, Meter())
+    sent = model.chats[-1]
+    assert sent.body.keys() == {"model", "messages", "response_format", "max_completion_tokens"}
+    assert (format_of(sent), sent.data) == ("json_schema", question.data)
+
+
+async def test_content_in_parts_is_read_without_its_thinking(model):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    parts = [thinking, {"type": "text", "text": '{"facts"'}, {"type": "text", "text": ": []}"}]
+    model.chat = lambda request: completion(parts)
+    async with chat_with(model) as chat:
+        assert (await chat.complete(QUESTION, Meter())).text == '{"facts": []}'
+
+
+@pytest.mark.parametrize("thoughts", [None, "<think>So {a} then", '{"facts": [{"epi'])
+@pytest.mark.parametrize(
+    ("answers", "refuses"),
+    [
+        (lambda body: body["max_tokens"] > 4096, ()),
+        (lambda body: body["max_tokens"] > 4096, ("none", "low")),
+        (lambda body: body.get("reasoning_effort") == "none", ()),
+        (lambda body: body.get("reasoning_effort") == "low", ("none",)),
+    ],
+)
+async def test_a_model_that_thinks_to_its_limit_gets_more_room_and_less_thinking(
+    model, thoughts, answers, refuses
+):
+    def thinker(request):
+        if request.body.get("reasoning_effort") in refuses:
+            return refusal(400, "This reasoning_effort is not supported.")
+        return "{}" if answers(request.body) else completion(thoughts, "length")
+
+    model.chat = thinker
+    async with chat_with(model) as chat:
+        assert (await chat.complete(QUESTION, Meter())).text == "{}"
+        await chat.complete(QUESTION, Meter())
+    assert len(model.chats) == 3 + len(refuses)
+    assert format_of(model.chats[-1]) == "json_schema"
+
+
+@pytest.mark.parametrize(("always", "failure"), [(True, ModelOutageError), (False, BadReplyError)])
+async def test_endless_thinking_is_named_as_the_cause(model, always, failure):
+    model.chat = lambda request: (
+        completion("", "length") if always or request.data["episodes"] else "{}"
+    )
+    async with chat_with(model) as chat:
+        with pytest.raises(failure, match="on thinking"):
+            await chat.complete(QUESTION, Meter())
+    assert len(model.chats) == 3

@@ -29,6 +29,8 @@ class Lease:
     wanted_at: datetime
     asked: bool
     """A caller wanted this run, not only the schedule."""
+    stalls: int
+    """How many turns in a row died, or lost their lease or connection, and finished no step."""
 
     @asynccontextmanager
     async def changing(self, operation: str, *, lock: bool = True) -> AsyncIterator[Change]:
@@ -47,6 +49,11 @@ class Lease:
             "leases.renew", namespace_id=self.namespace_id, token=self.token, length=LENGTH
         ):
             raise LeaseLostError
+
+    async def set_stalls(self, connection: Connection, stalls: int) -> None:
+        await connection.run(
+            "leases.set_stalls", namespace_id=self.namespace_id, token=self.token, stalls=stalls
+        )
 
     async def tally(self, connection: Connection, counts: Counts) -> None:
         if counted := {name: amount for name, amount in counts.items() if amount}:
@@ -71,8 +78,8 @@ class Lease:
             )
 
 
-async def claim(database: Database, paths: Sequence[str]) -> Lease | None:
-    """A namespace at or below the paths that is wanted and that nobody holds."""
+async def claim(database: Database, paths: Sequence[str], busy: Sequence[int] = ()) -> Lease | None:
+    """Take a namespace at or below the paths that is wanted, not held, and not one of `busy`."""
     async with database.connect() as connection:
-        row = await connection.row("leases.claim", paths=paths, length=LENGTH)
+        row = await connection.row("leases.claim", paths=paths, busy=busy, length=LENGTH)
     return Lease(database, **row) if row else None

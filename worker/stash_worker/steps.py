@@ -1,12 +1,15 @@
 """One step of one stage: think with no connection held, then commit effects and checkpoint."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from stash.domain.errors import SetupError, UnavailableError
 from stash.domain.records import Kind, Record
-from stash.providers.errors import BadReplyError
+from stash.providers.errors import BadReplyError, ModelOutageError
 from stash.runtime import Runtime
 from stash.store import records
 from stash.store.changes import Change
@@ -17,6 +20,10 @@ from stash_worker.stage import Batch, Event, Plan, Seen, Stage
 logger = logging.getLogger(__name__)
 
 _UNANSWERED = "The model's reply about it was cut off or malformed."
+_UNFINISHED = "The step did not finish: it took too long, or its worker died each time."
+MOST_STALLS = 3
+# A language model's calls have their own limit, and a long episode may need hundreds of them.
+STEP_SECONDS = 600
 
 
 class _StaleError(Exception):
@@ -29,12 +36,25 @@ class Steps:
         self._lease = lease
         self._log = log
         self._errors = errors
+        self._stalls = lease.stalls
 
     async def take(self, stage: Stage, items: Sequence[Item]) -> None:
         """A batch that fails is halved, down to the one record that is at fault."""
+        if self._stalls >= MOST_STALLS:
+            return await self._set_aside(stage, items)
+        seconds = None if self._runtime.settings.has_language_model else STEP_SECONDS
         try:
-            await self._attempt(stage, items)
-        except (UnavailableError, SetupError, LeaseLostError):
+            async with asyncio.timeout(seconds):
+                await self._attempt(stage, items)
+        except TimeoutError:
+            await self._set_aside(stage, items)
+        except (ModelOutageError, SetupError, LeaseLostError):
+            raise
+        except UnavailableError:
+            # The database also ends a transaction that takes too long, and would do so each time.
+            with suppress(UnavailableError):
+                async with self._runtime.database.probe() as connection:
+                    await self._lease.set_stalls(connection, self._stalls + 1)
             raise
         except BadReplyError as error:
             await self._narrow(stage, items, str(error))
@@ -43,6 +63,12 @@ class Steps:
                 logger.exception("Stage %s failed on record %d", stage.name, items[0].record_id)
             # The exception's own message may quote memory.
             await self._narrow(stage, items, f"Stash failed on it ({type(error).__name__}).")
+
+    async def _set_aside(self, stage: Stage, items: Sequence[Item]) -> None:
+        """Leave each record one last try, which it has alone. After that try it is parked."""
+        spent = [replace(item, tries=max(item.tries, MOST_TRIES - 2)) for item in items]
+        later = dict.fromkeys((item.record_id for item in items), _UNFINISHED)
+        await self._commit(stage, spent, Plan(), later)
 
     async def _narrow(self, stage: Stage, items: Sequence[Item], error: str) -> None:
         if middle := len(items) // 2:
@@ -87,6 +113,9 @@ class Steps:
             if started is not None:
                 counts[f"seconds:{stage.name}"] = time.monotonic() - started
             await self._lease.tally(change.connection, counts)
+            if self._stalls:
+                await self._lease.set_stalls(change.connection, 0)
+        self._stalls = 0
         self._log.committed(stage, items)
         self._errors.extend(
             f"Record {item.record_id} was parked by the {stage.name} stage after {MOST_TRIES} "

@@ -37,15 +37,16 @@ class Worker:
 
     async def drain(self) -> None:
         """Return when no namespace is wanted, whichever workers served them."""
-        turns: set[asyncio.Task[None]] = set()
+        turns: dict[asyncio.Task[None], Lease] = {}
         try:
             while True:
-                while len(turns) < _LANES and (lease := await self._claim()):
-                    turns.add(asyncio.create_task(self._turn(lease)))
+                while lease := await self._claim(list(turns.values())):
+                    turns[asyncio.create_task(self._turn(lease))] = lease
                 if turns:
-                    done, turns = await asyncio.wait(
+                    done, _ = await asyncio.wait(
                         turns, timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED
                     )
+                    turns = {turn: held for turn, held in turns.items() if turn not in done}
                     await asyncio.gather(*done)
                 elif await self._any_wanted():
                     await asyncio.sleep(_POLL_SECONDS)
@@ -85,8 +86,13 @@ class Worker:
         stages = pipeline(self._reasoners(lease))
         await Turn(self._runtime, lease, stages, self._embedder_outage).take()
 
-    async def _claim(self) -> Lease | None:
-        return await claim(self._runtime.database, self._paths)
+    async def _claim(self, held: Sequence[Lease]) -> Lease | None:
+        # A namespace that keeps stalling gets no new company, lest that share its fate and blame.
+        if len(held) == _LANES or any(lease.stalls > 1 for lease in held):
+            return None
+        # A lease of ours that ran out during a long step is still good if nobody has taken it.
+        busy = [lease.namespace_id for lease in held]
+        return await claim(self._runtime.database, self._paths, busy)
 
     async def _any_wanted(self) -> bool:
         async with self._runtime.database.connect() as connection:

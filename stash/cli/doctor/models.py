@@ -1,6 +1,7 @@
 """One small request to each model that the settings name. None holds a memory."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 from datetime import timedelta
 
 from stash.domain.errors import SetupError
@@ -51,20 +52,23 @@ async def _reranker(settings: Settings) -> str:
 
 
 async def _reasoner(settings: Settings) -> str:
-    if not settings.reasoner_model:
-        return "The built-in one. STASH_REASONER_MODEL chooses a language model."
-    from stash.providers.chat import Chat, Question
+    """Have a sample read with the worker's own prompt, schema, time limit and parser."""
+    if not settings.has_language_model:
+        return "The built-in one. STASH_REASONER_MODEL or _COMMAND chooses a language model."
+    from stash.providers.chat import Question
+    from stash_worker.reasoners.model.access import open_chat
+    from stash_worker.reasoners.model.extraction import TASK
+    from stash_worker.reasoners.model.replies import read_reply, schema_of
 
-    schema = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
-    question = Question("check", "Reply with an empty JSON object.", {"items": []}, schema)
-    chat = Chat(_impatient(settings), settings.reasoner_model)
+    episodes = [{"id": 1, "date": "Mon 2025-03-03", "text": "Mara works at Fenwick."}]
+    data = {"episodes": episodes, "claims": []}
+    question = Question(TASK.name, TASK.instructions, data, schema_of(TASK.lists))
     try:
-        await chat.complete(question, _Unmetered())
+        async with aclosing(open_chat(settings)) as chat:
+            read_reply(await chat.complete(question, _Unmetered()), TASK.lists)
     except BadReplyError as error:
-        raise SetupError(f"{error} Check STASH_REASONER_MODEL.") from None
-    finally:
-        await chat.aclose()
-    return f"{settings.reasoner_model} answers."
+        raise SetupError(f"{error} Consolidation would fail too: choose another model.") from None
+    return f"{settings.reasoner_name} answers the worker's prompt."
 
 
 def _impatient(settings: Settings) -> Settings:

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from pydantic import SecretStr
 
 from stash.database.dsn import read_parameters, read_servers
+from stash.domain.credentials import mask_text
 from stash.domain.errors import SetupError
 from stash.settings import Settings
 
@@ -33,7 +34,8 @@ def shown_settings(settings: Settings) -> dict[str, str]:
 
 def misspelt_settings() -> dict[str, str]:
     """Each unknown variable that resembles a setting, with that setting."""
-    unknown = (v for v in os.environ if v.startswith("STASH_") and v not in _NAMES)
+    known = {*_NAMES, "STASH_HOOKS", "STASH_AUTOSTART"}  # Hooks read these two themselves.
+    unknown = (v for v in os.environ if v.startswith("STASH_") and v not in known)
     return {v: close[0] for v in unknown if (close := get_close_matches(v, _NAMES, 1, 0.8))}
 
 
@@ -49,6 +51,6 @@ def _shown(value: object) -> str:
             return f"{seconds / size:g}{unit}"
         case list():
             return ",".join(value)
-        case str():  # A URL may carry a password or a token.
-            return re.sub(r"(?<=://).*(?=@)|(?<=\?).+", HIDDEN, value)
+        case str():  # A URL or a command line may carry a password or a token.
+            return re.sub(r"(?<=://).*(?=@)|(?<=\?).+", HIDDEN, mask_text(value))
     return str(value)

@@ -15,7 +15,7 @@ Reasoners = Callable[[Lease], Reasoner]
 @asynccontextmanager
 async def open_reasoners(runtime: Runtime) -> AsyncIterator[Reasoners]:
     settings = runtime.settings
-    if not (name := settings.reasoner_model):
+    if not (name := settings.reasoner_name):
         builtin = BuiltinReasoner(runtime.index.local)
         yield lambda lease: builtin
         return
@@ -23,5 +23,5 @@ async def open_reasoners(runtime: Runtime) -> AsyncIterator[Reasoners]:
     from stash_worker.reasoners.model.access import Model
     from stash_worker.reasoners.model.reasoner import ModelReasoner
 
-    async with aclosing(Model(settings, name)) as model:
+    async with aclosing(Model(settings)) as model:
         yield lambda lease: ModelReasoner(model.asker(lease), name, settings.reasoner_prompt_tokens)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from stash.providers.chat import Chat, Question
+from stash.providers.command import Command
 from stash.providers.errors import BadReplyError, ModelOutageError
 from stash.settings import Settings
 from stash_worker.lease import Lease
@@ -42,9 +43,16 @@ class _Meter:
             await self.lease.tally(connection, counts)
 
 
+def open_chat(settings: Settings) -> Chat | Command:
+    if settings.reasoner_command:
+        return Command(settings, settings.reasoner_command)
+    assert settings.reasoner_model
+    return Chat(settings, settings.reasoner_model)
+
+
 class Model:
-    def __init__(self, settings: Settings, name: str) -> None:
-        self._chat = Chat(settings, name)
+    def __init__(self, settings: Settings) -> None:
+        self._chat = open_chat(settings)
         self._daily_calls = settings.reasoner_daily_calls
         self._queue = asyncio.Lock()
         self._outage = Outage(ModelOutageError)

@@ -11,7 +11,7 @@ import json_repair
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from stash.domain.credentials import sanitise
-from stash.providers.chat import Completion
+from stash.providers.chat import Completion, after_thinking
 from stash.providers.errors import BadReplyError
 
 _LONGEST_REPAIR = 100_000
@@ -74,7 +74,7 @@ def schema_of(lists: Lists) -> dict[str, Any]:
 
 def read_reply(completion: Completion, lists: Lists) -> Reply:
     """The first list must be there. Its absence is never taken for "nothing found"."""
-    text = _after_thinking(completion.text)
+    text = after_thinking(completion.text)
     items: list[Item] = []
     malformed: list[Any] = []
     cut_off = False
@@ -92,14 +92,6 @@ def read_reply(completion: Completion, lists: Lists) -> Reply:
     if not items and (cut_off or malformed):
         raise BadReplyError("The model's reply was cut off or had no well-formed item.")
     return Reply(items, malformed, cut_off)
-
-
-def _after_thinking(text: str) -> str:
-    """Some servers leave out the opening tag. A reply that is all thinking comes out empty."""
-    if text.lstrip().startswith(("{", "[", "```")):
-        return text
-    thinking, closed, answer = text.partition("</think>")
-    return answer if closed else thinking.partition("<think>")[0]
 
 
 def _start_of(name: str, text: str, *, may_be_bare: bool) -> int | None:
