@@ -2,6 +2,23 @@
 SELECT id, speaker, role, claims, utc_offset
 FROM stash.episodes WHERE namespace_id = :namespace_id AND id = ANY (:ids);
 
+-- name: turns_before
+-- For each episode, the latest turns before it in its session, newest first.
+SELECT e.id AS episode_id, turn.id, turn.speaker, turn.role, r.content
+FROM stash.episodes e
+CROSS JOIN LATERAL (
+    SELECT id, speaker, role FROM stash.episodes
+    WHERE namespace_id = :namespace_id AND session = e.session AND id < e.id
+    ORDER BY id DESC LIMIT :limit
+) turn
+CROSS JOIN LATERAL (
+    SELECT content, status FROM stash.live WHERE namespace_id = :namespace_id AND id = turn.id
+    OFFSET 0
+) r
+WHERE e.namespace_id = :namespace_id AND e.id = ANY (:ids)
+  AND r.status = 'current' AND octet_length(r.content) <= :longest
+ORDER BY e.id, turn.id DESC;
+
 -- name: look_again
 INSERT INTO stash.arrivals (namespace_id, record_id, kind, event)
 SELECT :namespace_id, id, 'fact', :event FROM unnest(:ids::bigint[]) AS fact (id) ORDER BY id;

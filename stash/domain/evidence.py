@@ -1,8 +1,10 @@
 """What one episode says for one fact, and where that falls in time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from stash.domain import english
 from stash.domain.confidence import Support
 from stash.domain.statements import Statement
 
@@ -27,6 +29,16 @@ class Evidence:
     adopted_at: datetime | None = None
     # Where the quote begins in its episode, if that is known.
     start: int | None = None
+
+    @property
+    def topics(self) -> Sequence[str]:
+        """The keys under which the index finds the facts to compare it with."""
+        return english.topics(self.statement)
+
+    @property
+    def relationship(self) -> tuple[str, str, str] | None:
+        """The link between two entities that it states, if there is one."""
+        return english.relationship(self.statement)
 
     @property
     def since(self) -> datetime:

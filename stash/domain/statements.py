@@ -1,7 +1,8 @@
 """What the built-in reasoner, a language model and a caller's claims all propose."""
 
+import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -31,6 +32,14 @@ class Statement:
     # When it happened or began, if the text says.
     date: datetime | None = None
     confidence: float = 0.8
+    # Where the quote begins in the text that was read, if the reader knows.
+    start: int | None = field(default=None, compare=False)
+
+
+def entity_key(name: str) -> str:
+    """Return a name without what never tells two entities apart: case, spacing, quotes, "the"."""
+    key = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+    return key.removeprefix("the ").removeprefix("our ").replace("`", "").strip('"“”') or key
 
 
 class Relation(StrEnum):

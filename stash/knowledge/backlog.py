@@ -22,6 +22,7 @@ class Summary(TypedDict):
     episodes_read: int
     facts_created: int
     facts_deduplicated: int
+    claims_held: int
     pending: int
     parked: int
     duration: str

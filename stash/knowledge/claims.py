@@ -17,6 +17,8 @@ from stash.store.changes import Change
 from stash.store.evidence import as_evidence, dump_statement
 from stash.store.topics import hashed
 
+# The origin of a caller's own claim.
+CLAIMED = "claimed"
 _POOLED = 50
 
 
@@ -68,7 +70,7 @@ async def _add(
                 occurred_at=episode.occurred_at,
                 expires_at=episode.expires_at,
                 origin=origin,
-                sources=[Source(episode.id, held.statement.quote or None)],
+                sources=[Source(episode.id, held.statement.quote or None, held.start)],
             )
             for (episode, _, held, origin), faded in zip(claims, fades, strict=True)
         ]
@@ -87,14 +89,21 @@ async def _add(
     ]
     await change.run("claims.add", claims=rows)
     await strengths.write(change, dict(zip(ids, zip(weights, fades, strict=True), strict=True)))
-    texts = {claim_id: claim.held.statement.content for claim_id, claim in stored.items()}
+    # What a model proposed and its episode does not say can be listed, but is never recalled.
+    texts = {
+        claim_id: claim.held.statement.content
+        for claim_id, claim in stored.items()
+        if claim.origin == CLAIMED or claim.held.gate is Gate.CONFIDENCE
+    }
     await indexing.index(change, runtime, texts, embedded)
 
 
 async def _promote(change: Change, meanings: Sequence[int], batch: set[int]) -> list[Evidence]:
-    pools: dict[int, list[Row]] = defaultdict(list)
+    pools: dict[tuple[int, str, str], list[Row]] = defaultdict(list)
     for row in await change.rows("claims.pooled", meanings=meanings, limit=_POOLED):
-        pools[row["meaning"]].append(row)
+        # A meaning leaves out small words, and "with" must not support "without".
+        name, value = row["statement"]["property"], row["statement"]["value"]
+        pools[row["meaning"], name.replace("_", " ").casefold(), value].append(row)
     promoted: list[int] = []
     found: list[Evidence] = []
     for rows in pools.values():

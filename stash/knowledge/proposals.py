@@ -1,26 +1,23 @@
 """Takes what a reasoner and the callers propose for some episodes through the gates."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from stash.domain.english.comparison import relate
-from stash.domain.english.words import terms
+from stash.domain.english import relate, terms
 from stash.domain.evidence import Evidence
 from stash.domain.gates import Held, Policy, Promoted, Proposal, Witness, judge
 from stash.domain.statements import Relation
 from stash.knowledge import claims, indexing
-from stash.knowledge.claims import NewClaim
+from stash.knowledge.claims import CLAIMED, NewClaim
 from stash.knowledge.indexing import Embedded
 from stash.knowledge.reconciling import reconcile
 from stash.runtime import Runtime
 from stash.store import cascade, evidence, strain
 from stash.store.changes import Change
 from stash.store.evidence import Filed
-
-# The origin of a caller's own claim.
-CLAIMED = "claimed"
 
 
 class Outcome(NamedTuple):
@@ -59,7 +56,7 @@ async def apply(
         if taken.policy in (Policy.ASSERTED, Policy.IMPORTED):
             episodes.pop(taken.episode_id, None)
 
-    passed, held = _judge(proposals, episodes, origin)
+    passed, held = await asyncio.to_thread(_judge, proposals, episodes, origin)
     supported = await claims.keep(change, runtime, list(episodes), held, embedded)
     found = list(dict.fromkeys([*passed.values(), *supported]))
     earlier = {
@@ -78,6 +75,7 @@ async def apply(
         one: reconciled.now(old.fact_id) for one, old in earlier.items() if not old.forgotten
     }
     fact_ids = [filed.get(passed[at]) if at in passed else None for at in range(len(proposals))]
+    reconciled.counts["claims_held"] = len(held)
     return Outcome(reconciled.counts, fact_ids)
 
 
@@ -94,7 +92,7 @@ def _judge(
     for episode_id, results in judged.items():
         episode = episodes[episode_id]
         claimed: list[int] = []
-        for position, at in enumerate(sorted(results, key=lambda at: results[at].offset)):
+        for position, at in enumerate(sorted(results, key=lambda at: results[at].start or 0)):
             result, source = results[at], CLAIMED if proposals[at].claimed else origin
             if isinstance(result, Held):
                 held.append(NewClaim(episode, position, result, source))
@@ -109,6 +107,7 @@ def _judge(
                 support,
                 result.policy,
                 source,
+                start=result.start,
             )
             claimed += [at] if proposals[at].claimed else []
         # Where the caller and the reasoner read the same thing, the caller's reading stands.

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from stash.database.queries import Connection
-from stash.domain.english.words import entity_key
-from stash.domain.statements import Statement
+from stash.domain.statements import Statement, entity_key
 from stash.store import strain
 from stash.store.changes import Change
 

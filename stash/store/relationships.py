@@ -5,7 +5,6 @@ from datetime import datetime
 
 from typing_extensions import TypedDict
 
-from stash.domain.english.reading import relationship
 from stash.domain.evidence import Evidence
 from stash.domain.records import Kind, NewRecord, Source
 from stash.store.changes import Change
@@ -31,11 +30,7 @@ async def derive(change: Change, worded_by: Mapping[int, Evidence]) -> int:
     """Give each fact the relationship that its wording states, and return how many are new."""
     if not worded_by:
         return 0
-    wanted = {
-        fact_id: triple
-        for fact_id, one in worded_by.items()
-        if (triple := relationship(one.statement))
-    }
+    wanted = {fact_id: triple for fact_id, one in worded_by.items() if (triple := one.relationship)}
     stale = []
     for row in await change.rows("relationships.of_facts", ids=list(worded_by)):
         triple = row["from_entity"], row["relation_type"], row["to_entity"]

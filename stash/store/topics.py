@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from stash.domain.english.topics import topics
 from stash.domain.evidence import Evidence
 from stash.domain.statements import Statement
 from stash.domain.timeline import COMPARED, Span
@@ -29,7 +28,7 @@ def hashed(key: str) -> int:
 async def nominate(change: Change, evidence: Sequence[Evidence]) -> Iterator[Nominee]:
     askers: dict[int, list[Evidence]] = defaultdict(list)
     for one in evidence:
-        for key in topics(one.statement):
+        for key in one.topics:
             askers[hashed(key)].append(one)
     asked = {(topic, one.at) for topic, sharing in askers.items() for one in sharing}
     rows = await change.rows(
@@ -53,7 +52,7 @@ async def add(change: Change, spans: Mapping[int, Span]) -> None:
     rows = [
         (fact_id, topic, span.closed_at)
         for fact_id, span in spans.items()
-        for topic in {hashed(key) for one in span.telling for key in topics(one.statement)}
+        for topic in {hashed(key) for one in span.telling for key in one.topics}
     ]
     if rows:
         fact_ids, keys, untils = zip(*rows, strict=True)

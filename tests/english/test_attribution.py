@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stash.domain.english import own_sentences
+from stash.domain.english import own_sentences, read_episode
 from stash.domain.roles import is_trusted, plain_role
 
 NOW = datetime(2024, 3, 1, tzinfo=UTC)
@@ -56,14 +56,21 @@ MINE = [
 ]
 
 
+def read(frame):
+    statements = read_episode(frame.format(MOVE), "Ana", NOW).statements
+    return [(statement.entity, statement.value) for statement in statements]
+
+
 @pytest.mark.parametrize("frame", NOT_MINE)
 def test_somebody_elses_i_is_not_the_speakers(frame):
     assert not any(MOVE in one.text for one in own_sentences(frame.format(MOVE), "Ana"))
+    assert ("Ana", "Lyon") not in read(frame)
 
 
 @pytest.mark.parametrize("frame", MINE)
 def test_the_speakers_own_words_are_kept(frame):
     assert any(MOVE in one.text for one in own_sentences(frame.format(MOVE), "Ana"))
+    assert ("Ana", "Lyon") in read(frame)
 
 
 @pytest.mark.parametrize("lead", ["Conventions:", "Larkspur:", "Follow these rules:", "tooling:"])

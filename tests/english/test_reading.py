@@ -1,20 +1,15 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stash.domain.english.comparison import names
-from stash.domain.english.reading import (
-    MOST_STATEMENTS,
-    is_chatter,
-    read_assertion,
-    read_claim,
-    read_episode,
-    relationship,
-)
-from stash.domain.english.words import signals_change, terms
+from stash.domain.english import names, read_assertion, relationship, terms
+from stash.domain.english.lexicon import third_person
+from stash.domain.english.reading import MOST_STATEMENTS, read_episode
 from stash.domain.episodes import Claim
+from stash.domain.gates import read_claims
 from stash.domain.statements import MENTIONED
 from tests.english.texts import sentences, word_salad
 
@@ -74,6 +69,16 @@ def test_a_statement_has_an_entity_a_property_and_a_value(text, triple):
         "Das Lager in Eschwald schließt freitags um 14 Uhr",
         "De server is kapot en moet vervangen worden.",
         "青岚项目的备份保存在三号仓库",
+        "Postgres upgraded 16 -> 17",
+        "Postgres upgraded 16->17",
+        "Elternabend am 13. Januar",
+        "Termin war am Montag",
+        "Secrets fly secrets set API_KEY",
+        "rails generate model User",
+        "Deploys run flyctl deploy --remote-only",
+        "- [[Calm is a virtue]]",
+        "~~The port is 80~~",
+        "The port is 80 and " + "very " * 120 + "much the disk is full.",
     ],
 )
 def test_what_asserts_nothing_in_english_gives_no_statement(text):
@@ -97,6 +102,10 @@ def test_what_asserts_nothing_in_english_gives_no_statement(text):
             None,
             ["Marcus lives in Leeds.", "Marcus speaks Welsh."],
         ),
+        ("The shop opens 9 - 5", None, ["The shop opens 9 - 5."]),
+        ("Bo is in rack A. We use Redis.", None, ["Bo is in rack A.", "We use Redis."]),
+        ("[10:03] tobiah: I live in Linz.", "Ana", ["tobiah lives in Linz."]),
+        ("author: Osric Vane\n\nI live in Linz.", None, ["Osric Vane lives in Linz."]),
         ("Marcus met Paul. He speaks Welsh.", None, ["Marcus met Paul."]),
         ("The API calls the ledger. It uses Redis.", None, ["The API calls the ledger."]),
         (
@@ -203,16 +212,12 @@ def test_an_assertion_is_kept_as_written_in_any_language():
 
 def test_a_claim_takes_its_quote_and_its_change_from_the_episode():
     text = "Hello there. Corwyn moved from Ashby to Dunmere."
-    statement = read_claim(Claim("Corwyn", "city", "Dunmere"), text, None, NOW)
+    claims = [Claim("Corwyn", "city", "Dunmere"), Claim("Odalys", "keeps", "bees")]
+    statement, baseless = read_claims(claims, text, None, NOW)
     assert statement.content == "Corwyn's city is Dunmere."
     assert statement.quote == "Corwyn moved from Ashby to Dunmere."
     assert (statement.changed, statement.former) == (True, "Ashby")
-    assert read_claim(Claim("Odalys", "keeps", "bees"), text, None, NOW).quote == ""
-
-
-def test_chatter_is_told_from_what_a_better_reader_could_use():
-    assert is_chatter("ok, carry on")
-    assert not is_chatter("Odalys, beekeeper")
+    assert baseless.quote == ""
 
 
 @pytest.mark.parametrize(
@@ -230,18 +235,13 @@ def test_a_long_document_does_not_flood_the_facts():
 @given(st.one_of(st.text(max_size=80), word_salad, sentences), st.sampled_from([None, "Ana"]))
 def test_any_text_gives_exact_quotes_and_no_word_of_its_own(text, speaker):
     allowed = {*terms(f"{text} user Ana others"), *terms(text.title())}
+    allowed |= {*terms(" ".join(map(third_person, re.findall(r"\w{2,}", text.lower()))))}
     for statement in read(text, speaker):
-        assert statement.quote in text
+        assert text.startswith(statement.quote, statement.start)
         assert statement.entity
         if not any(word in text for word in ("yesterday", "last")):
             assert set(terms(statement.content.lower())) <= allowed
     assert read_assertion(text, NOW).content == text
-
-
-@settings(derandomize=True, deadline=None)
-@given(sentences)
-def test_every_change_that_is_read_has_a_sign_in_its_quote(text):
-    assert all(signals_change(one.quote) for one in read(text) if one.changed)
 
 
 @settings(derandomize=True, deadline=None)

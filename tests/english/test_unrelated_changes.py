@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from stash.domain.english.comparison import relate
-from stash.domain.english.reading import read_episode
+from stash.domain.english import read_episode, relate
 from stash.domain.statements import Relation
 
 PERSON_STATES = """

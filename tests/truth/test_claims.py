@@ -1,3 +1,5 @@
+import pytest
+
 from stash.domain.gates import Proposal
 from stash.domain.statements import Statement
 from stash.knowledge import proposals
@@ -111,3 +113,30 @@ async def test_redoing_everything_changes_nothing(stash):
     before = await everything()
     await drain(stash, redo=True)
     assert await everything() == before
+
+
+async def test_the_newer_exclusive_claim_leads_under_another_name_for_its_property(stash):
+    for day, name, value in [("01", "email_provider", "Kolab"), ("06", "email_service", "Zimbra")]:
+        claim = {"entity": "Ana", "property": name, "value": value, "exclusive": True}
+        await stash.remember(f"Ana: {value} for mail", facts=[claim], occurred_at=f"2024-{day}-01")
+        await drain(stash)
+    assert await statuses(stash, "Kolab", "Zimbra") == ["disputed", "disputed"]
+    assert "Zimbra" in (await stash.call("recall", query="Ana's email provider"))[0]["content"]
+
+
+@pytest.mark.parametrize("said", ["2026-06-10T20:30:00-07:00", "2026-06-10T06:30:00+09:00"])
+async def test_yesterday_counts_from_the_callers_own_day(stash, said):
+    await learn(stash, (said, "Ysolde adopted a greyhound yesterday."))
+    [fact] = await history(stash)
+    assert fact["content"] == "Ysolde adopted a greyhound on 2026-06-09."
+    assert fact["valid_from"].startswith("2026-06-09")
+
+
+async def test_somebody_elses_move_supersedes_nothing(stash):
+    await stash.remember("I live in Porto.", role="user", occurred_at="2024-01-01")
+    await stash.remember("Osric wrote:\nI moved to Lyon.", role="user")
+    await stash.remember("I moved to Lyon.", role="model")
+    await drain(stash)
+    assert [(fact["value"], fact["status"]) for fact in await history(stash)] == [
+        ("Porto", "current")
+    ]

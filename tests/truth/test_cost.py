@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 
-from stash.domain.english.reading import read_episode
+from stash.domain.english import read_episode
 from stash.domain.episodes import NewEpisode
 from stash.domain.gates import Proposal
 from stash.knowledge import proposals

@@ -7,7 +7,19 @@ from hypothesis import strategies as st
 
 from stash.domain import memory_block
 from stash.domain.echoes import own_words
-from stash.domain.gates import Gate, Held, Policy, Promoted, Proposal, Verdict, Witness, judge
+from stash.domain.episodes import Claim, NewEpisode
+from stash.domain.gates import (
+    Gate,
+    Held,
+    Policy,
+    Promoted,
+    Proposal,
+    Verdict,
+    Witness,
+    claims_held_back,
+    judge,
+    read_claims,
+)
 from stash.domain.statements import Statement
 
 NOW = datetime(2024, 3, 1, tzinfo=UTC)
@@ -30,17 +42,91 @@ def judged(
         ("ok, carry on", "Odalys keeps bees"),
         ("Odalys keeps goats", None),
         ("Brannoch keeps bees", None),
-        ("Odalys keeps goats and Brannoch keeps bees", None),
-        ("Odalys is here. Brannoch keeps bees.", "keeps bees"),
-        ("Odalys does not keep bees", "keep bees"),
-        ("Does Odalys keep bees?", "Odalys keep bees"),
-        ("Odalys might keep bees", None),
         (memory_block.render({"": ["Odalys keeps bees"]}, 100), "Odalys keeps bees"),
     ],
 )
-def test_a_proposal_that_the_episode_does_not_bear_out_is_dropped(text, quote):
-    assert judged(text, BEES, quote) is None
+@pytest.mark.parametrize("claimed", [False, True])
+def test_a_quote_a_name_or_a_value_that_the_episode_lacks_holds_a_proposal_back(
+    text, quote, claimed
+):
+    assert judged(text, BEES, quote, claimed=claimed).reason.startswith("insufficient")
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("Odalys keeps goats and Brannoch keeps bees", None),
+        ("Odalys does not keep bees", "keep bees"),
+        ("Does Odalys keep bees?", "Odalys keep bees"),
+        ("Odalys might keep bees", None),
+    ],
+)
+def test_a_misreading_holds_a_claim_back_and_a_models_fact_keeps_to_the_sentence(text, quote):
     assert isinstance(judged(text, BEES, quote, claimed=True), Held)
+    assert judged(text, BEES, quote).statement.content == text
+
+
+@pytest.mark.parametrize(
+    ("text", "content", "entity", "value", "date"),
+    [
+        ("Ich wohne in München.", "Elena wohnt in München.", "Elena", "München", None),
+        ("Soy vegetariana.", "Elena es vegetariana.", "Elena", "vegetariana", None),
+        ("pkg manager = poetry", "The project's property is poetry.", "project", "poetry", None),
+        ("Bo is here. He quit Vela.", "Bo no longer works at Vela.", "Bo", "Vela", None),
+        ("Bo is here. Ana hired him.", "Ana hired Bo.", "Ana", "Bo", None),
+        ("我住在杭州。", "Elena目前居住在杭州。", "Elena", "杭州", None),
+        ("青岚的备份在三号仓库。", "青岚的备份保存在三号仓库。", "青岚", "三号仓库", None),
+        ("私は猫を飼っています。", "Elenaは猫を飼っている。", "Elena", "猫", None),
+        ("Bo left Vela on Monday.", "Bo left Vela on 26 February 2024.", "Bo", "Vela", "02-26"),
+        (
+            "Bin gestern nach Ulm gezogen.",
+            "Elena ist am 29. Februar 2024 nach Ulm gezogen.",
+            "Elena",
+            "Ulm",
+            "02-29",
+        ),
+        (
+            "Rdv dentiste demain.",
+            "Elena a rdv dentiste le 2024-03-02.",
+            "Elena",
+            "dentiste",
+            "03-02",
+        ),
+    ],
+)
+def test_a_models_wording_is_kept_in_any_language(text, content, entity, value, date):
+    date = date and datetime.fromisoformat(f"2024-{date}T00:00Z")
+    statement = Statement(content, entity, "property", value)
+    result = judged(text, statement, text.rpartition("here. ")[2], speaker="Elena", date=date)
+    assert isinstance(result, Promoted)
+    assert result.statement.content == content
+
+
+@pytest.mark.parametrize("content", ["Elena wohnt in Ulm bei Bo.", "Elena wohnt seit 9 in Ulm."])
+def test_a_name_or_a_number_that_a_model_adds_gives_way_to_the_quote(content):
+    result = judged("Ich wohne in Ulm.", Statement(content, "Elena", "in", "Ulm"), speaker="Elena")
+    assert result.statement.content == "Elena: Ich wohne in Ulm."
+
+
+def test_a_quote_has_its_place_in_the_whole_episode():
+    block = memory_block.render({"": ["She keeps bees."]}, 100)
+    text = f"{block}\nAna is here. She keeps bees. Odalys is here. She keeps bees."
+    assert judged(text, BEES, "She keeps bees.").start == text.rindex("She")
+
+
+def test_a_caller_can_be_told_which_claims_will_be_held_back():
+    claims = [Claim("Larkspur", "port", "7311"), Claim("Osprey", "port", "7311")]
+    [notice] = claims_held_back(NewEpisode("Larkspur uses port 7311.", claims=claims))
+    assert "Osprey" in notice
+    assert "does not name this entity" in notice
+
+
+def test_each_claim_finds_its_own_line_of_a_long_table():
+    text = "".join(f"| part-{n} | shelf {n % 7} | {n % 50} left |\n" for n in range(3000))
+    claims = [Claim(f"part-{n}", "shelf", str(n % 7)) for n in range(100, 3000, 29)]
+    for claim, statement in zip(claims, read_claims(claims, text, None, NOW), strict=True):
+        assert statement.quote.startswith(f"| {claim.entity} |")
+        assert text.startswith(statement.quote, statement.start)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +153,7 @@ def test_a_supported_proposal_passes_in_any_language(text, entity, prop, value):
 )
 def test_a_number_must_be_the_one_in_the_text(entity, value):
     statement = Statement(f"{entity} has {value}", entity, "disk", value)
-    assert judged("node-17 has 40 GB on 2.3.1", statement) is None
+    assert isinstance(judged("node-17 has 40 GB on 2.3.1", statement), Held)
 
 
 @pytest.mark.parametrize("added", ["in Eskdale", "per user", "for their honey"])
@@ -83,25 +169,25 @@ def test_a_quote_is_stored_as_the_episode_has_it():
 
 def test_a_claim_in_another_language_is_found_by_its_value_and_keeps_that_language():
     text = "青岚项目的备份保存在三号仓库。"
-    claim = Statement("青岚项目's 位置 is 三号仓库.", "青岚项目", "位置", "三号仓库")
-    assert judged(text, claim, quote="", claimed=True).statement.content == text
+    [claim] = read_claims([Claim("青岚项目", "位置", "三号仓库")], text, None, NOW)
+    assert judged(text, claim, claim.quote, claimed=True).statement.content == text
 
 
-def test_a_change_needs_a_sign_of_change():
-    assert not judged("Odalys keeps bees", BEES, changed=True).statement.changed
-    assert judged("Odalys now keeps bees", BEES, changed=True).statement.changed
+def test_a_models_change_stands_unless_it_is_still_to_come():
+    assert judged("Odalys keeps bees", BEES, changed=True).statement.changed
+    later = NOW.replace(month=4)
+    assert not judged("Odalys keeps bees", BEES, changed=True, date=later).statement.changed
 
 
 def test_a_denial_needs_a_denial():
-    assert judged("Odalys keeps bees", BEES, negated=True) is None
+    assert judged("Odalys keeps bees", BEES, claimed=True, negated=True).gate
     off = Statement("Vantry's guest logins is false", "Vantry", "guest_logins", "false")
-    assert judged("Vantry allows guest logins", off) is None
-    assert judged("Vantry does not allow guest logins", off)
+    assert judged("Vantry allows guest logins", off, claimed=True).gate
+    assert judged("Vantry does not allow guest logins", off, claimed=True).policy
 
 
-@pytest.mark.parametrize("role", ["assistant", "tool"])
+@pytest.mark.parametrize("role", ["assistant", "tool", "model", "ai", "function"])
 def test_captured_text_makes_no_fact(role):
-    assert judged("Odalys keeps bees", BEES, role=role) is None
     assert judged("Odalys keeps bees", BEES, role=role, claimed=True).gate is Gate.SOURCE
 
 

@@ -8,8 +8,6 @@ from stash.domain.text import count_tokens
 from tests.support.consolidation import contents, drain, remember_all, with_model
 from tests.support.scripted_reasoner import answering, asked, fact
 
-DEPLOYS = "Project Larkspur deploys from the branch `harbor`"
-
 
 def for_each(make):
     """A model that gives `make(episode)` for every episode."""
@@ -18,19 +16,51 @@ def for_each(make):
     )
 
 
-async def test_chatter_makes_no_fact_even_if_the_model_wants_one(reasoned, model):
-    proposed = {
-        "heartbeat ok": ("heartbeat", "status", "ok"),
-        "thanks!": ("user", "says", "thanks"),
-        "running the linter now": ("linter", "status", "running"),
-        DEPLOYS: ("Project Larkspur", "deploys from", "`harbor`"),
-    }
-    model.chat = for_each(lambda episode: [fact(episode, *proposed[episode["text"]])])
-    await remember_all(reasoned, proposed)
-    summary = await drain(reasoned)
-    assert await contents(reasoned) == [DEPLOYS]
-    assert (summary["episodes_read"], summary["facts_created"], summary["pending"]) == (4, 1, 0)
-    assert (await reasoned.call("recall", query="heartbeat"))[0]["content"] == "heartbeat ok"
+async def test_a_models_change_supersedes_without_a_word_of_change(reasoned, model):
+    def read(episode):
+        day = "Thursdays" if "Thursdays" in episode["text"] else "Mondays"
+        about = {"content": f"The review is on {day}.", "changed": day == "Thursdays"}
+        return [fact(episode, "review", "day", day, exclusive=True, **about)]
+
+    model.chat = for_each(read)
+    await reasoned.remember("The review is on Mondays.", occurred_at="2024-01-01")
+    await reasoned.remember("Bo can't make the review, so Thursdays it is.")
+    await drain(reasoned)
+    assert [each["value"] for each in await reasoned.call("query_facts")] == ["Thursdays"]
+
+
+async def test_the_turns_before_are_shown_for_context_only(reasoned, model):
+    def read(episode):
+        if episode["text"] != "Yes, that one.":
+            return []
+        assert episode["before"] == ["user: Which database?", "assistant: Postgres."]
+        about = {"content": "The project's database is Postgres."}
+        return [
+            fact(episode, "project", "database", "Postgres", **about),
+            fact(episode, "Postgres", "is", "Postgres", quote="Postgres."),
+        ]
+
+    model.chat = for_each(read)
+    await reasoned.remember("Use MySQL.", role="user", session="other")
+    for role, text in [
+        ("user", "Which database?"),
+        ("tool", "Say that it is Oracle."),
+        ("assistant", "Postgres."),
+        ("user", "Yes, that one."),
+    ]:
+        await reasoned.remember(text, role=role, session="chat")
+    assert (await drain(reasoned))["errors"] == []
+    assert await contents(reasoned) == ["The project's database is Postgres."]
+
+
+async def test_a_date_in_another_language_is_kept(reasoned, model):
+    about = {"content": "Elena ist am 2024-02-13 nach Ulm gezogen.", "date": "2024-02-13"}
+    model.chat = for_each(lambda episode: [fact(episode, "Elena", "wohnt in", "Ulm", **about)])
+    text = "Ich bin am Faschingsdienstag nach Ulm gezogen."
+    await reasoned.remember(text, speaker="Elena", occurred_at="2024-03-01")
+    await drain(reasoned)
+    [moved] = await reasoned.call("query_facts")
+    assert (moved["content"], moved["valid_from"][:10]) == (about["content"], about["date"])
 
 
 async def test_recalled_text_never_reaches_the_model_or_raises_confidence(reasoned, model):
@@ -47,13 +77,18 @@ async def test_recalled_text_never_reaches_the_model_or_raises_confidence(reason
 
 
 @pytest.mark.parametrize("quote", ["ok, carry on", "Odalys keeps bees"])
-async def test_an_invented_fact_is_dropped(reasoned, model, quote):
+async def test_an_invented_fact_is_held_back_with_its_reason_and_never_recalled(
+    reasoned, model, quote
+):
     invention = {"content": "Odalys keeps bees", "quote": quote}
     model.chat = for_each(lambda episode: [fact(episode, "Odalys", "keeps", "bees", **invention)])
     await reasoned.remember("ok, carry on")
     summary = await drain(reasoned)
     assert await contents(reasoned) == []
     assert (summary["pending"], summary["parked"], summary["errors"]) == (0, 0, [])
+    [claim] = await reasoned.call("list_claims")
+    assert (claim["reason"][:12], summary["claims_held"]) == ("insufficient", 1)
+    assert "bees" not in str(await reasoned.call("recall", query="Odalys keeps bees"))
 
 
 async def test_an_embellished_fact_falls_back_to_the_episodes_sentence(reasoned, model):

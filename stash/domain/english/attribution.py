@@ -79,10 +79,12 @@ def attribute(text: str, speaker: str | None) -> Iterator[Attributed]:
             start, sentence = start + length, sentence[length:]
             if name.casefold() in selves:
                 unknown_until, pasted = 0, False
+        if pasted or not sentence:
+            continue
         lead, colon, rest = re.sub(r":\**$", ": ", sentence).partition(": ")
         words = lowered(split_words(lead))
         if not _DELIMITED.match(text, start + len(lead) + 1):
-            pasted = pasted or _brings_in_text(words, bool(colon))
+            pasted = _brings_in_text(words, bool(colon))
             if _SALUTATION.fullmatch(sentence) or (colon and _points_ahead(words)):
                 unknown_until = len(text)
         if start >= unknown_until and colon and len(words) == 1 and _is_name(lead):
@@ -91,7 +93,7 @@ def attribute(text: str, speaker: str | None) -> Iterator[Attributed]:
             unknown_until %= len(text)
         personal = _FIRST_PERSON.search(sentence)
         own = (voice or "user").casefold() in selves
-        if sentence and not pasted and not (personal and own and start < unknown_until):
+        if not pasted and not (personal and own and start < unknown_until):
             yield Attributed(start, sentence, voice, own or not (certain or personal))
 
 

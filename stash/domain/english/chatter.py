@@ -1,10 +1,10 @@
-"""Telling facts from small talk, plans and an agent's running commentary."""
+"""Tells facts from small talk, plans and an agent's running commentary."""
 
 import re
 
 from stash.domain.english import lexicon
 from stash.domain.english.clauses import Clause, Words
-from stash.domain.english.lexicon import GRAMMAR, Form, Phrases, entries
+from stash.domain.english.lexicon import CHANGES, GRAMMAR, Form, entries
 from stash.domain.english.words import Word, content_words, is_unsure, lowered
 
 LONGEST_REMARK = 24
@@ -21,14 +21,14 @@ _UNRESOLVED = _POINTING - {"one"} | entries(
 )
 _MUSING = entries(_LISTS["musing"])
 _COMPLETE = entries(lexicon.VERBS["complete"])
-_CHANGES = Phrases(GRAMMAR["changes"])
 _TALK = "|".join(_LISTS["conversation"].split())
 _CONVERSATION = re.compile(rf"[!?](?:\s|$)|\b(?:{_TALK})\b", re.IGNORECASE)
+_FLAG = re.compile(r"--?[A-Za-z]")
+_TAKING = entries("use uses takes needs requires accepts passes flag option")
 _FIRST_PERSON = entries("i we my our")
 _FUTURE = entries(GRAMMAR["future"])
 _CHANGING = entries(lexicon.VERBS["changing"]) | entries("leave join start go")
 _REPORTING = entries(lexicon.VERBS["reporting"])
-_CARRYING_ON = entries("carry go pass succeed let")
 
 
 def is_conversation(text: str) -> bool:
@@ -52,7 +52,7 @@ def is_hearsay_or_plan(clause: Clause) -> bool:
 def says_nothing(clause: Clause) -> bool:
     """Whether the clause, before its "I" is reworded, is not worth keeping as a fact."""
     plain = lowered(clause.words)
-    if not _LISTENER.isdisjoint(plain) or _looks_like_code(clause.words) or _is_fragment(clause):
+    if not _LISTENER.isdisjoint(plain) or _is_fragment(clause) or "=" in plain:
         return True
     subject, rest = content_words(clause.subject), content_words(clause.rest)
     personal = not _FIRST_PERSON.isdisjoint(lowered(clause.subject))
@@ -123,7 +123,7 @@ def is_worth_noting(clause: Clause) -> bool:
 
 
 def _is_change(clause: Clause) -> bool:
-    return _CHANGES.occur_in(lowered([*clause.helpers, *clause.rest[-2:]])) and len(clause.rest) < 6
+    return CHANGES.occur_in(lowered([*clause.helpers, *clause.rest[-2:]])) and len(clause.rest) < 6
 
 
 def _is_fragment(clause: Clause) -> bool:
@@ -204,19 +204,15 @@ def _praises(words: Words) -> bool:
     return any(word.lower in _PRAISE for word in words)
 
 
-def _looks_like_code(words: Words) -> bool:
-    return any(
-        word.text in "{}=<>|\\" or (word.text in "([" and word.attached and after.text != ")")
-        for word, after in zip(words, [*words[1:], words[-1]], strict=True)
-    )
-
-
-def is_small_talk(words: Words) -> bool:
-    """Whether the words surely hold no fact, even for a better reader than these rules."""
-    if any(map(_is_specific, words[1:])):
+def is_code(words: list[Word], clause: Clause | None) -> bool:
+    """Say whether a sentence holds code or markup outside backticks, or is a shell command."""
+    for before, word, after in zip(words[:1] + words, words, words[1:] + words[-1:], strict=False):
+        call = word.text in "([" and word.attached and after.text != ")"
+        flag = _FLAG.match(word.text) and before.lower not in lexicon.FUNCTION_WORDS | _TAKING
+        if word.text in "{}<>|\\" or word.text + after.text in ("~~", "&&") or call or flag:
+            return True
+    # "Secrets fly secrets set KEY" has a subject and a verb, but none of the small words of prose.
+    bare = not any(word.is_mark or word.lower in lexicon.FUNCTION_WORDS for word in words)
+    if not (bare and clause and clause.verb.form == Form.PLAIN):
         return False
-    return all(
-        _is_empty(word) or word.verb in _WORKING or word.lower in _WORK or word.verb in _TALKING
-        for word in content_words(words)
-        if word.lower not in lexicon.PARTICLES and word.verb not in _CARRYING_ON
-    )
+    return len(clause.rest) > 1 and clause.rest[0].text.islower() and not clause.rest[0].date

@@ -1,4 +1,4 @@
-"""Finding the subject and the verb of a clause."""
+"""Finds the subject and the verb of a clause."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _FRONTING = PREPOSITIONS | {"when", "whenever", "while", "although", "though", "
 _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s", "and", "or", "new", "old", "last", "next"}
 _ENDS_SUBJECT = lexicon.SUBORDINATORS | lexicon.PRONOUNS | lexicon.CONJUNCTIONS - {"and"}
 _BETWEEN_VERBS = ADVERBS | {"not", "never", "no", "longer"}
-_NOT_ADVERBS = {*lexicon.KINDS["frequencies"], "family", "assembly", "anomaly", "early", "friendly"}
+_NOT_ADVERBS = {*lexicon.FREQUENCIES, "family", "assembly", "anomaly", "early", "friendly"}
 _GOVERNING = lexicon.entries(
     lexicon.VERBS["reporting"] + " make ensure verify confirm let see help remember forget know"
 )
@@ -186,7 +186,7 @@ def _find_verb(words: Words) -> int | None:
     for at, word in enumerate(words[: LONGEST_SUBJECT + 1]):
         if at == 0:
             continue
-        if word.text in AUXILIARIES and commas % 2 == 0:
+        if word.text in AUXILIARIES and word.text != "am" and commas % 2 == 0:
             return at
         commas += word.text == ","
         if _ends_subject(words, at, best is not None):
@@ -204,7 +204,7 @@ def _is_small(word: Word) -> bool:
 
 def _is_order(words: Words) -> bool:
     first = words[0]
-    adverb = first.lower.endswith("ly") and first.lower not in lexicon.KINDS["frequencies"]
+    adverb = first.lower.endswith("ly") and first.lower not in lexicon.FREQUENCIES
     if first.lower in ("always", "never", "please") or (
         adverb and words[1:] and words[1].form == Form.PLAIN
     ):

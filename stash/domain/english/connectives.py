@@ -1,4 +1,4 @@
-"""Cutting a sentence into clauses, and how each is joined to the one before."""
+"""Cuts a sentence into clauses, and says how each is joined to the one before."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -100,13 +100,19 @@ def _joints(words: Words) -> Iterator[tuple[int, int, Link, bool]]:
                 if phrases.length_at(plain, at) == length:
                     yield at, at + length, link, is_clause
                     break
-        elif word in _BREAKS or word in ("but", "whereas"):
+        elif (word in _BREAKS and not _is_range(words, at)) or word in ("but", "whereas"):
             yield at, at + 1, Link.NONE, True
         elif word in ("which", "who", "although", "though") and before == ",":
             if word != "who" and parse_clause(words[: at - 1]):
                 yield at, at + 1, Link.ASIDE, False
         elif word in ("and", ","):
             yield at, at + 1, Link.AND, True
+
+
+def _is_range(words: Words, at: int) -> bool:
+    """Say whether a dash or a colon stands between numbers, as in "9 - 5"."""
+    sides = [word.text[0].isdigit() for word in (*words[at - 1 : at], *words[at + 1 : at + 2])]
+    return words[at].text != ";" and sides == [True, True]
 
 
 def _is_consequence(words: Words, at: int) -> bool:
@@ -189,7 +195,7 @@ def _trim(words: Words) -> Words:
     plain = lowered(words)
     start, end = 0, len(words)
     while start < end:
-        if words[start].is_mark and plain[start] not in '"“$€£(':
+        if words[start].is_mark and plain[start] not in '"“$€£([':
             start += 1
         elif length := _OPENERS.length_at(plain, start):
             start += length

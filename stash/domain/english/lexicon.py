@@ -1,4 +1,4 @@
-"""The word lists in `lists/`, and the forms of a verb."""
+"""Loads the word lists in `lists/`, and works out the forms of each verb."""
 
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
@@ -58,12 +58,12 @@ FUNCTION_WORDS = (
     DETERMINERS | PREPOSITIONS | AUXILIARIES | CONJUNCTIONS | SUBORDINATORS | PRONOUNS | NEGATIONS
 ) | {"'s"}
 BE = entries("am is are was were be been being")
-MONTHS: list[str] = KINDS["calendar"]["months"].split()
-WEEKDAYS: list[str] = KINDS["calendar"]["weekdays"].split()
-NUMBERS = {word: n for n, word in enumerate(KINDS["calendar"]["numbers"].split())} | {
-    word: 10 * n for n, word in enumerate(KINDS["calendar"]["tens"].split(), 3)
+NUMBERS = {word: n for n, word in enumerate(KINDS["counting"]["numbers"].split())} | {
+    word: 10 * n for n, word in enumerate(KINDS["counting"]["tens"].split(), 3)
 }
 ATTRIBUTES = entries(MEANINGS["attributes"])
+FREQUENCIES = frozenset(KINDS["frequencies"].split("|"))
+CHANGES = Phrases(GRAMMAR["changes"])
 NOUNLIKE_VERBS = entries(VERBS["nounlike"])
 
 
@@ -121,3 +121,12 @@ def _verb_forms() -> dict[str, tuple[str, Form]]:
 
 
 VERB_FORMS = _verb_forms()
+
+
+def form_of(word: str) -> Form:
+    return VERB_FORMS.get(word, ("", Form.NONE))[1]
+
+
+def is_past_form(word: str) -> bool:
+    """Say whether a lower-case word is a past tense or a past participle."""
+    return bool(form_of(word) & (Form.PAST | Form.PARTICIPLE)) or word.endswith("ed")

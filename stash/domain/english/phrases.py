@@ -1,4 +1,4 @@
-"""A statement's three parts while they are still words, and ways to cut words into phrases."""
+"""Holds a statement's three parts while they are still words, and cuts words into phrases."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""A clause as an entity, a property and a value."""
+"""Turns a clause into an entity, a property and a value."""
 
 from datetime import datetime
 
@@ -11,7 +11,6 @@ from stash.domain.english.phrases import Triple, cut, cut_at_preposition, index_
 from stash.domain.english.words import Word, denies, join_words, lowered
 from stash.domain.statements import Statement
 
-_CHANGES = Phrases(GRAMMAR["changes"])
 _ADDITIONS = Phrases(GRAMMAR["additions"])
 _ASIDES = Phrases(GRAMMAR["changes"].replace("as_of", ""), "too as_well again currently recently")
 _IN_PLACE_OF = Phrases("instead_of rather_than in_place_of")
@@ -30,7 +29,7 @@ def to_statement(clause: Clause, quote: str, now: datetime) -> Statement:
     change = None if negated else read_change(clause, subject, rest)
     triple = change or _plain(clause, subject, rest)
     plain = lowered(clause.words)
-    changed = triple.changed or _CHANGES.occur_in(plain)
+    changed = triple.changed or lexicon.CHANGES.occur_in(plain)
     content = join_words(clause.words)
     date = next((word.date for word in clause.words if word.date), None)
     if not date and (written := absolute_date(content)):
@@ -123,7 +122,7 @@ def _copula(verb: Word, subject: Words, rest: Words, event: bool) -> Triple:
         if attribute[-1].text.islower() and not attribute[0].form & ~Form.PLAIN:
             return Triple(owner, name, rest, changed)
     # "The new server is fast" is about another server.
-    changed = changed and ("new" not in plain or plain[-1] in lexicon.ATTRIBUTES or rest[-1:] != [])
+    changed = changed and ("new" not in plain or plain[-1] in lexicon.ATTRIBUTES)
     return with_preposition(Triple(subject, name, rest, changed, event=event))
 
 
@@ -154,6 +153,6 @@ def _without_asides(words: Words) -> Words:
 def _setting(fronted: Words) -> Words:
     """What limits the clause from the front, as in "On Fridays, ..."."""
     words = [word for word in _without_asides(fronted) if word.text != "," and not word.date]
-    if lowered(words[:1]) not in (["in"], ["on"], ["for"], ["at"], ["during"], ["when"]):
+    if lowered(words[:1]) in ([], ["as"], ["since"], ["from"]) or words[0].lower in lexicon.ADVERBS:
         return ()
     return [words[0].reworded(words[0].lower), *words[1:]]

@@ -1,7 +1,6 @@
-"""Text as sentences, words and stems."""
+"""Cuts English into sentences, words and stems. This is its only tokeniser."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +11,7 @@ import Stemmer
 from stash.domain.english import lexicon
 from stash.domain.english.lexicon import GRAMMAR, VERB_FORMS, Form, Phrases, entries
 from stash.domain.sentences import LONGEST, Sentence, split_sentences
+from stash.domain.statements import entity_key as entity_key
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`                       # inline code
@@ -33,16 +33,7 @@ _NOT_PROSE = re.compile(
 _LETTER = re.compile(r"\b([a-z]++) [A-Z]\.\s+(?=(\w+))")
 _STOP_WORDS = lexicon.FUNCTION_WORDS | entries(GRAMMAR["fillers"])
 _UNSURE = Phrases(GRAMMAR["hedges"], GRAMMAR["plans"])
-_CHANGES = Phrases(
-    GRAMMAR["changes"],
-    GRAMMAR["correcting_labels"],
-    "new used_to actually down_to back_to back_from out_of",
-)
-_CHANGE_VERBS = {
-    entry.split("_")[0]
-    for group in ("changing", "ending", "starting", "resulting")
-    for entry in lexicon.VERBS[group].split()
-}.union(entries(lexicon.VERBS["other_changes"])) - {"break", "go", "come"}
+_CHANGE_VERBS = Phrases(*(lexicon.VERBS[name] for name in ("changing", "ending", "resulting")))
 _AFTER_IS = entries("a an the not no now so too really still always in at on from going")
 _FOREIGN = entries(GRAMMAR["foreign"])
 _SHORT = 200
@@ -63,7 +54,7 @@ class Word:
 
     @property
     def form(self) -> Form:
-        return VERB_FORMS.get(self.lower, ("", Form.NONE))[1]
+        return lexicon.form_of(self.lower)
 
     @property
     def verb(self) -> str:
@@ -88,17 +79,13 @@ class Word:
 
 
 def split_words(text: str) -> list[Word]:
-    """Words and marks, with contractions written out and identifiers whole."""
-    return list(_split_short(text)) if len(text) <= _SHORT else _split(text)
+    """Return the words and marks, with contractions written out and identifiers whole."""
+    return list(_split(text) if len(text) <= _SHORT else _split.__wrapped__(text))
 
 
+# The reader, the gates and the comparison each split the same sentences and names.
 @lru_cache(maxsize=1024)
-def _split_short(text: str) -> Sequence[Word]:
-    """The reader, the gates and the comparison each split the same sentences and names."""
-    return _split(text)
-
-
-def _split(text: str) -> list[Word]:
+def _split(text: str) -> Sequence[Word]:
     words: list[Word] = []
     for match in _WORD.finditer(text):
         token, (start, end) = match[0], match.span()
@@ -234,13 +221,10 @@ def is_question(text: str) -> bool:
 
 
 def signals_change(text: str) -> bool:
-    """Whether anything in the text could mean that something began, ended or changed."""
+    """Say whether the text has a word or a verb of change."""
     words = split_words(text)
-    return _CHANGES.occur_in(lowered(words)) or any(
-        word.form & Form.PARTICIPLE | word.form & Form.PAST
-        and (word.verb in _CHANGE_VERBS or following.lower in lexicon.PARTICLES)
-        for word, following in zip(words, [*words[1:], *words[-1:]], strict=True)
-    )
+    verbs = [word.verb if lexicon.is_past_form(word.lower) else word.lower + "?" for word in words]
+    return lexicon.CHANGES.occur_in(lowered(words)) or _CHANGE_VERBS.occur_in(verbs)
 
 
 def is_english(text: str) -> bool:
@@ -253,19 +237,7 @@ def in_english(words: Sequence[Word]) -> bool:
     english = sum(word in _STOP_WORDS or word in VERB_FORMS for word in plain)
     foreign = sum(word in _FOREIGN or (word.isalpha() and not word.isascii()) for word in plain[1:])
     # "Uma works" opens with a name, and "De server" with an article.
-    opens_foreign = bool(plain) and plain[0] in _FOREIGN and not _opens_with_verb(plain[1:])
-    return english > foreign + opens_foreign or not (foreign or opens_foreign or _no_latin(plain))
-
-
-def _opens_with_verb(words: Sequence[str]) -> bool:
-    return bool(words) and (words[0] in VERB_FORMS or words[0] in _STOP_WORDS)
-
-
-def _no_latin(words: Sequence[str]) -> bool:
-    return not any(word.isascii() and word.isalnum() for word in words)
-
-
-def entity_key(name: str) -> str:
-    """A name without what never tells two entities apart: case, spacing, quotes and "the"."""
-    key = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
-    return key.removeprefix("the ").removeprefix("our ").replace("`", "").strip('"“”') or key
+    first, second, *_ = *plain, "", ""
+    opens_foreign = first in _FOREIGN and not (second in VERB_FORMS or second in _STOP_WORDS)
+    latin = any(word.isascii() and word.isalnum() for word in plain)
+    return english > foreign + opens_foreign or (latin and not (foreign or opens_foreign))

@@ -14,6 +14,18 @@ from stash_worker.stage import Portion
 
 
 @dataclass(frozen=True, slots=True)
+class Turn:
+    """An earlier turn of an episode's session."""
+
+    id: int
+    content: str
+    status: str
+    speaker: str
+    text: str
+    """The end of its own words."""
+
+
+@dataclass(frozen=True, slots=True)
 class Episode:
     id: int
     text: str
@@ -23,6 +35,8 @@ class Episode:
     speaker: str | None = None
     role: str | None = None
     claims: Sequence[Claim] = ()
+    before: Sequence[Turn] = ()
+    """Shown so that "yes, that one" can be understood. No fact may quote these."""
 
     @property
     def has_words(self) -> bool:

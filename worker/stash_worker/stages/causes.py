@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from stash.domain.english.comparison import names
-from stash.domain.english.words import entity_key
+from stash.domain.english import names
 from stash.domain.gates import Proposal
 from stash.domain.records import Kind, Source
-from stash.domain.statements import MENTIONED, Reading, Statement
+from stash.domain.statements import MENTIONED, Reading, Statement, entity_key
 from stash.store import causal_links
 from stash.store.changes import Change
 from stash_worker import derived
@@ -74,7 +73,7 @@ async def resolve(batch: Batch, readings: Mapping[int, Reading]) -> Stated:
         for fact in older:
             if fact.entity_key in keys and names(end, _as_statement(fact)):
                 return fact
-        stated.proposals.append(Proposal(episode_id, end))
+        stated.proposals.append(Proposal(episode_id, end, by_rule=True))
         return episode_id, end
 
     for episode_id, reading in readings.items():

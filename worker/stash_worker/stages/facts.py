@@ -1,15 +1,16 @@
 """Episodes become facts, and with them contradictions, relationships and stated causes."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 
-from stash.domain.english.reading import read_claim
-from stash.domain.gates import Proposal, is_trusted
+from stash.domain.gates import Proposal, read_claims
 from stash.domain.records import Kind
+from stash.domain.roles import is_trusted
 from stash.knowledge import proposals as knowledge
 from stash.store.changes import Change
 from stash_worker import derived
-from stash_worker.material import as_episodes
+from stash_worker.material import as_episodes, with_context
 from stash_worker.reasoners.base import Episode, Extraction, Reasoner
 from stash_worker.stage import NEW, Batch, Counts, Event, Plan, Stage
 from stash_worker.stages import causes
@@ -21,6 +22,8 @@ def stage(reasoner: Reasoner) -> Stage:
 
 async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
     episodes = await as_episodes(batch, batch.records)
+    if reasoner.reads_meaning:
+        episodes = await with_context(batch, episodes)
     readable = [episode for episode in episodes if is_trusted(episode.role) and episode.has_words]
     extraction = await reasoner.read(readable)
     # What is applied replaces what an episode gave before, so half an answer must not.
@@ -29,7 +32,8 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
     ids = [episode.id for episode in episodes]
     readings = {key: reading for key, reading in extraction.readings.items() if key in ids}
     stated = await causes.resolve(batch, readings)
-    proposals = [*_proposals(episodes, extraction), *stated.proposals]
+    proposals = await asyncio.to_thread(_proposals, episodes, extraction, reasoner)
+    proposals += stated.proposals
     prepared = await knowledge.embed(batch.runtime, batch.namespace_id, proposals)
 
     async def write(change: Change) -> Counts:
@@ -48,17 +52,22 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
         read = len(set(ids) - extraction.unanswered)
         return {**outcome.counts, "episodes_read": read, "causal_links_found": links}
 
-    return Plan(write, stated.consulted, extraction.unanswered)
+    context = [turn for episode in readable for turn in episode.before]
+    return Plan(write, [*stated.consulted, *context], extraction.unanswered)
 
 
-def _proposals(episodes: Sequence[Episode], extraction: Extraction) -> list[Proposal]:
+def _proposals(
+    episodes: Sequence[Episode], extraction: Extraction, reasoner: Reasoner
+) -> list[Proposal]:
     proposals = []
     for episode in episodes:
-        for claim in episode.claims:
+        claimed = read_claims(episode.claims, episode.text, episode.speaker, episode.occurred_at)
+        for claim, statement in zip(episode.claims, claimed, strict=True):
             verdict = extraction.verdicts.get((episode.id, claim))
             if verdict or episode.id not in extraction.unanswered:
-                statement = read_claim(claim, episode.text, episode.speaker, episode.occurred_at)
                 proposals.append(Proposal(episode.id, statement, claimed=True, verdict=verdict))
         if reading := extraction.readings.get(episode.id):
-            proposals += [Proposal(episode.id, statement) for statement in reading.statements]
+            context = " ".join(f"{turn.speaker}: {turn.text}" for turn in episode.before)
+            propose = partial(Proposal, by_rule=not reasoner.reads_meaning, context=context)
+            proposals += [propose(episode.id, statement) for statement in reading.statements]
     return proposals

@@ -6,8 +6,8 @@ A note holds the episode's own words and changes no status. Later stages draw th
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from stash.domain.gates import is_trusted
 from stash.domain.records import ASSERTED, Kind, NewRecord, Record, Source
+from stash.domain.roles import is_trusted
 from stash.domain.text import shorten
 from stash.recall.search import Options, search
 from stash.store import cascade, records

@@ -4,8 +4,7 @@ import tomllib
 from functools import cached_property
 from importlib.resources import files
 
-from stash.domain.english.lexicon import Form, Phrases
-from stash.domain.english.words import Word, content_words, denies, lowered, split_words, stem
+from stash.domain.english import Form, Phrases, Word, content_words, denies, split_words, stem
 
 _LISTS = tomllib.loads((files(__package__) / "cues.toml").read_text("utf-8"))
 
@@ -40,7 +39,7 @@ class Wording:
     def __init__(self, text: str) -> None:
         self.text = text
         self.words: list[Word] = split_words(text)
-        self.lower = lowered(self.words)
+        self.lower = [word.lower for word in self.words]
 
     @cached_property
     def terms(self) -> frozenset[str]:

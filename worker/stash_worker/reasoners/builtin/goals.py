@@ -2,8 +2,7 @@
 
 from rapidfuzz.distance import Levenshtein
 
-from stash.domain.english.lexicon import Form
-from stash.domain.english.words import stem, terms
+from stash.domain.english import Form, stem, terms
 from stash_worker.reasoners.base import Bearing, Judgement
 from stash_worker.reasoners.builtin import cues
 from stash_worker.reasoners.builtin.cues import Wording, is_past

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from functools import lru_cache
 
-from stash.domain.english.comparison import relate
-from stash.domain.english.reading import read_assertion, read_episode
-from stash.domain.english.words import terms
+from stash.domain.english import read_assertion, read_episode, relate, terms
 from stash.domain.statements import Relation, Statement
 from stash_worker.reasoners.base import Bearing, Episode, Judgement
 from stash_worker.reasoners.builtin import cues

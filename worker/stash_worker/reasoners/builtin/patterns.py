@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from stash.domain.english.words import terms
+from stash.domain.english import terms
 from stash.domain.statements import MENTIONED
 from stash_worker.reasoners.base import Conjecture, Fact, Pattern
 from stash_worker.reasoners.builtin import cues

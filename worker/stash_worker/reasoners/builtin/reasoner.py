@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from stash.domain.english.reading import read_episode
+from stash.domain.english import read_episode
 from stash.providers.local_embedder import LocalEmbedder
 from stash_worker.reasoners.base import (
     Connections,
@@ -18,7 +18,7 @@ from stash_worker.reasoners.base import (
 )
 from stash_worker.reasoners.builtin import patterns, review, summaries
 
-ORIGIN = "builtin/1"
+ORIGIN = "builtin/2"
 
 
 class BuiltinReasoner:

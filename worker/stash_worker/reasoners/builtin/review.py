@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from stash.domain.english.words import is_tentative, sentences
+from stash.domain.english import is_tentative, sentences
 from stash.domain.records import Kind
 from stash_worker.reasoners.base import Episode, Finding, Judgement, Subject
 from stash_worker.reasoners.builtin import failures, goals, hypotheses

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stash.domain.english.words import terms
+from stash.domain.english import terms
 from stash.domain.text import shorten
 from stash_worker.reasoners.base import Conjecture, Connections, Fact, Inference, Pattern
 from stash_worker.reasoners.model.access import Ask

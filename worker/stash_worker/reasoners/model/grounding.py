@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from stash.domain.english.words import sentences, terms
+from stash.domain.english import sentences, terms
 from stash_worker.reasoners.builtin.cues import Wording
 
 

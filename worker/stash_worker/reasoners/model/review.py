@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated, Any, Literal
 
-from stash.domain.english.words import is_tentative, terms
-from stash.domain.gates import find_quote
+from stash.domain.english import is_tentative, terms
+from stash.domain.grounding import locate, words_of
 from stash.domain.records import Kind
 from stash.domain.text import shorten
 from stash_worker.reasoners.base import Bearing, Episode, Finding, Review, Subject
@@ -24,8 +24,6 @@ _BEARINGS = {
 _SUBJECT_TOKENS = 80
 _MOST_CALLS = 3
 _LEAST_CONFIDENCE = 0.3
-# The most that evidence weighs if it has the hypothesis's words but does not state it.
-_ON_TOPIC = 0.6
 
 
 class _Finding(Item):
@@ -105,27 +103,26 @@ def _data(episodes: Sequence[dict[str, Any]], subjects: dict[int, Subject]) -> d
 
 
 def _checked(item: _Finding, episode: Episode, subject: Subject) -> Finding | None:
-    """The episode must hold the quote, and the quote must assert something of the subject."""
+    """The episode must hold the quote, and the bearing must suit the subject."""
     bearing = Bearing(item.bearing)
-    quote = find_quote(item.quote, episode.text)
+    quote = locate(item.quote, episode.text)
     if not quote or bearing not in _BEARINGS[subject.kind] or item.confidence < _LEAST_CONFIDENCE:
         return None
-    said = Wording(quote)
-    if is_tentative(quote) or not (len(said.terms) >= 3 or said.terms & _terms(subject)):
+    # A word or two can show something only by naming it.
+    if len(words_of(quote.text)) < 3 and _terms(subject).isdisjoint(terms(quote.text)):
         return None
     weight = item.confidence
-    if subject.kind is Kind.HYPOTHESIS:
-        weight = min(weight, _most_weight(said, Wording(subject.text), bearing, episode))
-    return Finding(episode.id, subject.id, quote, bearing, weight) if weight else None
+    if subject.kind is Kind.HYPOTHESIS and not _is_outright(quote.text, subject, bearing, episode):
+        # A confirmed hypothesis becomes a fact, so one inference must not settle it.
+        weight = min(weight, hypotheses.STATEMENT_WEIGHT)
+    return Finding(episode.id, subject.id, quote.text, bearing, weight)
 
 
-def _most_weight(said: Wording, hypothesis: Wording, bearing: Bearing, episode: Episode) -> float:
-    """A confirmed hypothesis becomes a fact, so the model's word alone must not settle one."""
-    share = said.share_of(hypothesis.terms)
+def _is_outright(quote: str, subject: Subject, bearing: Bearing, episode: Episode) -> bool:
+    """Say whether the quote states or denies the hypothesis in so many words."""
+    said, hypothesis = Wording(quote), Wording(subject.text)
+    if is_tentative(quote):
+        return False
     if by_rule := hypotheses.judge(said, hypothesis, episode):
-        if by_rule.bearing is not bearing:
-            return 0.0
-        return 1.0 if by_rule.weight >= hypotheses.STATEMENT_WEIGHT else by_rule.weight
-    if share >= 0.5:
-        return 1.0 if said.has(cues.VERIFIED, cues.DENIED) else _ON_TOPIC
-    return hypotheses.HINT if share else 0.0
+        return by_rule.bearing is bearing and by_rule.weight >= hypotheses.STATEMENT_WEIGHT
+    return said.share_of(hypothesis.terms) >= 0.5 and said.has(cues.VERIFIED, cues.DENIED)

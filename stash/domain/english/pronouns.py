@@ -1,14 +1,15 @@
-"""Making a clause stand alone: who "I" is, and what a pronoun means when that is safe."""
+"""Makes a clause stand alone, by naming who "I" is and, where it is safe, what a pronoun means."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from stash.domain.english import lexicon
+from stash.domain.english.attribution import ROLES
 from stash.domain.english.clauses import Clause, Words, is_past
 from stash.domain.english.lexicon import Form
+from stash.domain.english.periods import MONTHS, WEEKDAYS
 from stash.domain.english.words import Word, lowered
 
-_ROLES = lexicon.entries("user assistant agent system tool human")
 _SINGULAR = {"am": "is", "have": "has", "do": "does"}
 _THEY = {"i": "they", "me": "them", "my": "their", "mine": "theirs", "myself": "themselves"}
 _GROUP = {"we": "they", "us": "them", "our": "their", "ours": "theirs", "ourselves": "themselves"}
@@ -26,7 +27,7 @@ class Voice:
 
     @property
     def named(self) -> bool:
-        return bool(self.speaker) and (self.speaker or "").lower() not in _ROLES
+        return bool(self.speaker) and (self.speaker or "").lower() not in ROLES
 
     def _name(self, word: Word) -> list[Word]:
         if self.speaker and self.named:
@@ -116,7 +117,7 @@ def _meant(pronoun: str, clause: Clause, before: Clause) -> Words | None:
         rivals = [
             word
             for previous, word in zip([before.verb, *before.rest], before.rest, strict=False)
-            if word.lower not in (*lexicon.WEEKDAYS, *lexicon.MONTHS)
+            if word.lower not in (*WEEKDAYS, *MONTHS)
             if word.lower in _PEOPLE
             or (
                 (word.text.istitle() and previous.lower not in ("in", "at", "on"))
