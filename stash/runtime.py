@@ -8,6 +8,7 @@ from subprocess import Popen
 
 from stash.database.connections import Database, open_database
 from stash.database.setup import prepared_database
+from stash.providers.judge import Judge, shared_judge
 from stash.recall.index import Index
 from stash.settings import Settings
 
@@ -19,6 +20,7 @@ class Runtime:
     settings: Settings
     database: Database
     index: Index
+    judge: Judge
     # How `consolidate` gets a worker when none is running. Only the command line knows how.
     start_worker: StartWorker | None = None
 
@@ -31,4 +33,10 @@ async def open_runtime(
     async with AsyncExitStack() as stack:
         dsn = await asyncio.to_thread(stack.enter_context, prepared_database(settings))
         database = await stack.enter_async_context(open_database(dsn, settings.pool_size))
-        yield Runtime(settings, database, Index(settings, database), start_worker)
+        yield Runtime(
+            settings,
+            database,
+            Index(settings, database),
+            shared_judge(settings.cache),
+            start_worker,
+        )

@@ -73,6 +73,10 @@ class Settings(BaseSettings):
     reasoner_prompt_tokens: Count = _setting(2500, "The size that a prompt stays under.")
     reasoner_daily_calls: Count = _setting(2000, "Chat calls a UTC day, over all workers.")
 
+    local_judge: bool = _setting(
+        True, "Without a chat model, whether a local one finds outdated and standing statements."
+    )
+
     embedding_model: str | None = _setting(None, "A remote embedder. Unset: the local model.")
     embedding_base_url: str | None = _setting(None, "Another endpoint for the embedder.")
     embedding_api_key: SecretStr | None = _setting(None, "Another key for the embedder.")

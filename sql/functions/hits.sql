@@ -6,7 +6,8 @@ CREATE FUNCTION stash.shown_as(namespace_ids bigint[], ids bigint[], starts inte
 RETURNS TABLE (
     id bigint, namespace_id bigint, namespace text, kind text, status text,
     confidence double precision, occurred_at timestamptz, valid_until timestamptz,
-    created_at timestamptz, superseded_by bigint, rival bigint, restates bigint[],
+    created_at timestamptz, superseded_by bigint, rival bigint, outdated_by bigint,
+    outdated jsonb, restates bigint[],
     text text, text_start integer, is_cut boolean, embedding halfvec,
     ref text, speaker text, role text, session text, metadata jsonb,
     strain double precision, coherence text,
@@ -33,24 +34,32 @@ BEGIN
         ) AS episode
         WHERE fact.size >= 0.65 * episode.size
         GROUP BY 1, 2
-    ), reached (namespace_id, id, next) AS (
-        SELECT namespace_id, NULL::bigint, id FROM asked
-        UNION SELECT namespace_id, NULL, id FROM restating
+    ), reached (namespace_id, id, rival, outdated_by, outdated, next) AS (
+        SELECT namespace_id, NULL::bigint, NULL::bigint, NULL::bigint, NULL::jsonb, array_agg(id)
+        FROM (SELECT namespace_id, id FROM asked UNION SELECT namespace_id, id FROM restating) AS s
+        GROUP BY namespace_id
         UNION
-        SELECT r.namespace_id, r.next, successor.id
-        FROM reached r, LATERAL (
-            SELECT CASE WHEN l.status = 'disputed' THEN (
+        SELECT r.namespace_id, l.id, l.rival, l.outdated_by, o.statements,
+               o.successors || ARRAY[l.rival, l.outdated_by, l.superseded_by]
+        FROM reached r, unnest(r.next) AS next (id), LATERAL (
+            SELECT l.id, l.kind, l.superseded_by, CASE WHEN l.status = 'disputed' THEN (
                 SELECT max(c.new_id) FROM stash.contradictions c
                 WHERE (c.namespace_id, c.old_id) = (l.namespace_id, l.id) AND (
                     SELECT status = 'open' FROM stash.live
                     WHERE (namespace_id, id) = (c.namespace_id, c.id))
-            ) ELSE l.superseded_by END AS id
-            FROM stash.live l WHERE (l.namespace_id, l.id) = (r.namespace_id, r.next) OFFSET 0
-        ) AS successor
+            ) END AS rival,
+            CASE WHEN (l.kind, l.status) = ('fact', 'current')
+                 THEN stash.outdated_by(l.namespace_id, l.id) END AS outdated_by
+            FROM stash.live l WHERE (l.namespace_id, l.id) = (r.namespace_id, next.id) OFFSET 0
+        ) AS l, LATERAL (
+            SELECT jsonb_agg(s ORDER BY certain DESC, since DESC) AS statements,
+                   array_agg(successor_id) AS successors
+            FROM stash.outdated_in(r.namespace_id, l.id) AS s WHERE l.kind = 'episode'
+        ) AS o
     )
     SELECT r.id, r.namespace_id, r.namespace::text, r.kind, r.status, r.confidence, r.occurred_at,
            r.valid_until, r.created_at, r.superseded_by,
-           CASE WHEN r.status = 'disputed' THEN w.next END, restating.restates,
+           w.rival, w.outdated_by, w.outdated, restating.restates,
            substr(r.content, excerpt.start + 1, excerpt.length), excerpt.start,
            substr(r.content, excerpt.start + excerpt.length + 1, 1) <> '',
            (SELECT embedding FROM stash.vectors v

@@ -61,6 +61,11 @@ WITH heir AS (
     SET old_id = coalesce((SELECT kept FROM heir WHERE gone = old_id), old_id),
         new_id = coalesce((SELECT kept FROM heir WHERE gone = new_id), new_id)
     WHERE namespace_id = :namespace_id AND (old_id = ANY (:gone) OR new_id = ANY (:gone))
+), updates AS (
+    UPDATE stash.updates SET fact_id = (SELECT kept FROM heir WHERE gone = fact_id)
+    WHERE namespace_id = :namespace_id AND fact_id = ANY (:gone) AND old_id = ANY (ARRAY(
+        SELECT source_id FROM stash.sources WHERE namespace_id = :namespace_id AND record_id = ANY (:gone)
+    ))
 ), hypotheses AS (
     UPDATE stash.hypotheses
     SET confirmed_fact_id = (SELECT kept FROM heir WHERE gone = confirmed_fact_id)

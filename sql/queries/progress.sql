@@ -3,6 +3,7 @@ SELECT ARRAY(
     SELECT id FROM unnest(:namespace_ids::bigint[]) AS covered (id)
     WHERE EXISTS (SELECT FROM stash.arrivals WHERE namespace_id = covered.id)
        OR EXISTS (SELECT FROM stash.log WHERE namespace_id = covered.id)
+       OR EXISTS (SELECT FROM stash.queue WHERE namespace_id = covered.id AND due_at <= now())
        OR EXISTS (
            SELECT FROM stash.open_sessions
            WHERE namespace_id = covered.id AND last_at <= now() - :quiet::interval
@@ -13,11 +14,14 @@ SELECT ARRAY(
 -- An episode is pending until it is embedded and all that came of it is through every stage.
 WITH waiting AS (
     SELECT namespace_id, record_id, at FROM stash.arrivals
-    WHERE namespace_id = ANY (:namespace_ids) AND is_episode AND event IN ('added', 'redo')
+    WHERE namespace_id = ANY (:namespace_ids) AND is_episode AND event IN ('added', 'redo', 'queued')
+    UNION ALL
+    SELECT namespace_id, id, due_at FROM stash.queue
+    WHERE namespace_id = ANY (:namespace_ids) AND due_at <= now()
     UNION ALL
     SELECT namespace_id, record_id, at FROM stash.log
     WHERE namespace_id = ANY (:namespace_ids) AND kind = 'episode'
-      AND event IN ('added', 'redo', 'session_ended')
+      AND event IN ('added', 'redo', 'session_ended', 'queued')
     UNION ALL
     SELECT r.namespace_id, r.id, r.created_at
     FROM (

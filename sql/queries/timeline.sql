@@ -24,7 +24,8 @@ CROSS JOIN LATERAL (
            r.expires_at, f.closed_at, f.ended_at, f.rejected, s.strength,
            coalesce(s.expired, false) AS expired,
            EXISTS (
-               SELECT FROM stash.live WHERE namespace_id = :namespace_id AND id = r.superseded_by
+               SELECT FROM stash.live
+               WHERE namespace_id = :namespace_id AND id = r.superseded_by AND (kind = 'fact') IS TRUE
            ) AS has_successor
     FROM stash.live r
     JOIN stash.facts f USING (namespace_id, id)
@@ -48,6 +49,14 @@ SELECT ARRAY(
         UNION ALL
         SELECT unnest(ARRAY[old_id, new_id]) FROM stash.contradictions
         WHERE namespace_id = :namespace_id AND id = record.id
+        UNION ALL
+        SELECT f.id FROM (
+            SELECT old_id FROM stash.updates WHERE namespace_id = :namespace_id AND id = record.id
+            UNION
+            SELECT old_id FROM stash.updates WHERE namespace_id = :namespace_id AND new_id = record.id
+        ) u
+        JOIN stash.sources s ON (s.namespace_id, s.source_id) = (:namespace_id, u.old_id)
+        JOIN stash.facts f ON (f.namespace_id, f.id) = (s.namespace_id, s.record_id)
     ) found
     ORDER BY found.id
 );

@@ -3,22 +3,25 @@
 Nothing here knows when evidence arrived, so the order of arrival cannot change the result.
 """
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
+from operator import itemgetter
 
 from stash.domain.confidence import STATED
-from stash.domain.english.comparison import relate
-from stash.domain.english.topics import topics
+from stash.domain.english import relate, topics
 from stash.domain.evidence import Evidence, tells_of_change
 from stash.domain.statements import Relation
+from stash.domain.updates import BINDING, Status, Update, needs_agreement, overlap
 
 # A statement is compared with this many facts for each of its topics.
 COMPARED = 24
 # Of many clashing values, each is disputed with this many before it, not with all.
 RIVALS = 3
+_CLASHING = (Relation.REPLACES, Relation.CONFLICTS)
 
 # For each pair of facts that a person has ruled on, the one that gave way, if either did.
 Rulings = Mapping[frozenset[int], int | None]
@@ -46,6 +49,10 @@ class Span:
     closed_at: datetime | None = None
     until: datetime | None = None
     successor: "Span | int | None" = None
+    # The episode that superseded it, where that gave no fact to succeed it.
+    replaced_by: int | None = None
+    # Earlier evidence that a rule sets against some of its own, which no judge has read yet.
+    unjudged: list[tuple[Evidence, Evidence]] = field(default_factory=list)
 
     @property
     def first(self) -> Evidence:
@@ -65,9 +72,16 @@ class Span:
 
 
 def replay(
-    evidence: Iterable[Evidence], endings: Iterable[Ending] = (), rulings: Rulings | None = None
+    evidence: Iterable[Evidence],
+    endings: Iterable[Ending] = (),
+    rulings: Rulings | None = None,
+    updates: Iterable[Update] = (),
+    contradictions: Collection[frozenset[int]] = (),
 ) -> list[Span]:
-    """The spans, in the order in which they began."""
+    """The spans, in the order in which they began.
+
+    `contradictions` are the pairs of facts that are known to clash, and so need no judge.
+    """
     ordered = sorted(evidence, key=lambda one: one.order)
     last_said = {one.fact_id: one.at for one in ordered}
     # An ending covers all that is filed under its fact, even what is dated after it.
@@ -76,11 +90,13 @@ def replay(
         key=lambda pair: (pair[0], pair[1].fact_id),
         reverse=True,
     )
-    timeline = _Timeline(rulings or {}, {end.fact_id for _, end in due})
+    timeline = _Timeline(rulings or {}, {end.fact_id for _, end in due}, updates, contradictions)
     for one in ordered:
         while due and due[-1][0] < one.at:
             timeline.end(*due.pop())
+        timeline.supersede(before=one.at)
         timeline.take(one)
+    timeline.supersede(before=None)
     while due:
         timeline.end(*due.pop())
     for span in timeline.spans:
@@ -109,12 +125,34 @@ def heirs(spans: Sequence[Span], ruled: Collection[int]) -> dict[int, Span]:
 
 
 class _Timeline:
-    def __init__(self, rulings: Rulings, ending: set[int]) -> None:
+    def __init__(
+        self,
+        rulings: Rulings,
+        ending: set[int],
+        updates: Iterable[Update],
+        contradictions: Collection[frozenset[int]],
+    ) -> None:
         self.rulings = rulings
         self.ending = ending
         self.spans: list[Span] = []
         self.latest: dict[int, Span] = {}
         self._by_topic: dict[str, list[Span]] = defaultdict(list)
+        self._contradictions = contradictions
+        self._updates: dict[int, list[Update]] = defaultdict(list)
+        for update in updates:
+            self._updates[update.old_id].append(update)
+            self._updates[update.new_id].append(update)
+        # The spans of each update's older statement, and those that a confirmed one will close.
+        self._older: dict[Update, list[Span]] = defaultdict(list)
+        self._confirmed: list[tuple[datetime, Span, Update]] = []
+
+    def supersede(self, before: datetime | None) -> None:
+        """Close what a confirmed update outdates, unless a fact of its newer statement has."""
+        while self._confirmed and (before is None or self._confirmed[0][0] < before):
+            at, span, update = self._confirmed.pop(0)
+            if span.closed_at is None:
+                span.close(at, at, None)
+                span.replaced_by = update.new_id
 
     def end(self, at: datetime, ending: Ending) -> None:
         span = self.latest[ending.fact_id]
@@ -125,7 +163,7 @@ class _Timeline:
         home = self.latest.get(one.fact_id) if one.fact_id else None
         home = home if home and home.closed_at is None else None
         if home and not tells_of_change(one.statement):
-            home.evidence.append(one)
+            self._file(one, home)
             return
         keys = topics(one.statement)
         relations = {
@@ -133,18 +171,58 @@ class _Timeline:
             for span in self._nearby(keys)
             if span is not home
         }
+        unjudged = self._apply_updates(one, relations)
         span = home or self._home(one, relations)
-        span.evidence.append(one)
+        self._file(one, span)
+        span.unjudged += [(other.first, one) for other in unjudged[:RIVALS]]
         if one.fact_id:
             span.filed_under.add(one.fact_id)
             self.latest[one.fact_id] = span
         for other, relation in relations.items():
-            if relation in (Relation.REPLACES, Relation.CONFLICTS):
+            if relation in _CLASHING and other is not span:
                 self._meet(other, span, one, relation)
         if one is span.first:
             self.spans.append(span)
             for key in keys:
                 self._by_topic[key].append(span)
+
+    def _file(self, one: Evidence, span: Span) -> None:
+        span.evidence.append(one)
+        for update in self._updates[one.episode_id]:
+            if update.old_id == one.episode_id and update.outdates(one):
+                self._older[update].append(span)
+                if update.status is Status.CONFIRMED:
+                    due = (max(update.at, one.at), span, update)
+                    insort(self._confirmed, due, key=itemgetter(0))
+
+    def _apply_updates(self, one: Evidence, relations: dict[Span, Relation]) -> list[Span]:
+        """Put what judges found in place of what rules say. Returns the spans that lack a judge."""
+        judged: dict[Span, list[Update]] = defaultdict(list)
+        for update in self._updates[one.episode_id]:
+            if update.new_id == one.episode_id and overlap(update.new_quote, one.quote):
+                for span in self._older[update]:
+                    judged[span].append(update)
+        unjudged = []
+        for span, relation in relations.items():
+            if relation in _CLASHING and not self._is_backed(span, one, judged.get(span, [])):
+                relations[span] = Relation.COEXISTS
+                unjudged += [] if span in judged else [span]
+        for span, found in judged.items():
+            for update in sorted(found, key=lambda update: update.asserted):
+                is_clear = update.status is not Status.SAME or len(update.fact_ids) == 2
+                if update.asserted and update.status is Status.DISMISSED:
+                    relations.pop(span, None)
+                elif update.status in BINDING and is_clear and span.closed_at is None:
+                    relations[span] = BINDING[update.status]
+        return unjudged
+
+    def _is_backed(self, old: Span, one: Evidence, found: Sequence[Update]) -> bool:
+        pairs = (frozenset((fact_id, one.fact_id or 0)) for fact_id in old.filed_under)
+        return (
+            not needs_agreement(old.first, one)
+            or any(update.status in (Status.AGREED, Status.POSSIBLE) for update in found)
+            or any(pair in self._contradictions for pair in pairs)
+        )
 
     def _nearby(self, keys: Iterable[str]) -> list[Span]:
         """The open spans that share a topic, newest first."""

@@ -1,7 +1,7 @@
 """The one way in for episodes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 import asyncpg
@@ -26,9 +26,16 @@ class Stored(NamedTuple):
 
 
 async def remember_episodes(
-    runtime: Runtime, paths: Sequence[str], actor: Actor, episodes: Sequence[NewEpisode]
+    runtime: Runtime,
+    paths: Sequence[str],
+    actor: Actor,
+    episodes: Sequence[NewEpisode],
+    then: Callable[[Change, list[int]], Awaitable[None]] | None = None,
 ) -> Stored:
-    """Embed, then commit all of the episodes and their new namespaces, or nothing."""
+    """Embed, then commit all of the episodes and their new namespaces, or nothing.
+
+    `then` is given each namespace's ids in the same transaction.
+    """
     prepared = await runtime.index.prepare([episode.content for episode in episodes])
     places: dict[str, list[int]] = defaultdict(list)
     for place, path in enumerate(paths):
@@ -47,6 +54,8 @@ async def remember_episodes(
                 change, runtime.index, [episodes[at] for at in some], [prepared[at] for at in some]
             )
             ids.update(zip(some, added, strict=True))
+            if then:
+                await then(change, added)
             if referenced := [ids[at] for at in some if episodes[at].ref]:
                 forgotten += await change.value("forgetting.roots_of", ids=referenced)
         return Stored([ids[at] for at in range(len(episodes))], homes, prepared, _notice(forgotten))

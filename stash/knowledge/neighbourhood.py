@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from stash.domain.english.comparison import relate
+from stash.domain.english import relate
 from stash.domain.evidence import Evidence
 from stash.domain.statements import Relation
 from stash.domain.timeline import Ending, Rulings
-from stash.store import contradictions, evidence, facts, topics
+from stash.domain.updates import BINDING, Update
+from stash.store import contradictions, evidence, facts, topics, updates
 from stash.store.changes import Change
 from stash.store.contradictions import Pair
 from stash.store.facts import Standing
@@ -26,6 +27,11 @@ class Neighbourhood:
     read_since: dict[int, datetime]
     # The facts that a person has ruled on.
     ruled: set[int]
+    updates: list[Update]
+
+    @property
+    def contradictions(self) -> set[frozenset[int]]:
+        return {frozenset(pair.ends) for pair in self.pairs if not pair.forgotten}
 
     @property
     def rulings(self) -> Rulings:
@@ -53,7 +59,9 @@ async def gather(
     """What new evidence, and all that is filed under these facts, bears on from `since` on."""
     filed = await evidence.load(change, dict.fromkeys(fact_ids, ALWAYS))
     distinct = {(one.fact_id, one.statement): one for one in filed}
-    related = set(fact_ids)
+    episode_ids = {one.episode_id for one in [*new, *filed]}
+    known = await updates.of_episodes(change, episode_ids)
+    related = set(fact_ids).union(*(u.fact_ids for u in known if u.status in BINDING))
     for nominee in await topics.nominate(change, [*new, *distinct.values()]):
         if nominee.fact_id not in related and _bears_on(nominee):
             related.add(nominee.fact_id)
@@ -61,13 +69,16 @@ async def gather(
     pairs = await contradictions.of_facts(change, standing)
     ruled = {fact_id for pair in filter(_is_ruling, pairs) for fact_id in pair.ends}
     ruled |= {fact_id for fact_id, fact in standing.items() if fact.ended_at}
+    # An update may have closed a fact by way of any of its evidence.
     read_since = {
-        fact_id: ALWAYS if fact_id in ruled or fact_id in fact_ids else since
-        for fact_id in standing
+        i: ALWAYS if i in ruled or i in fact_ids or fact.placement.closed_at else since
+        for i, fact in standing.items()
     }
     unread = {fact_id: at for fact_id, at in read_since.items() if fact_id not in fact_ids}
     filed = [one for one in filed if one.fact_id in standing] + await evidence.load(change, unread)
-    return Neighbourhood(standing, pairs, filed, read_since, ruled)
+    known += await updates.of_episodes(change, {one.episode_id for one in filed} - episode_ids)
+    known = list({update.id: update for update in known}.values())
+    return Neighbourhood(standing, pairs, filed, read_since, ruled, known)
 
 
 def _bears_on(nominee: Nominee) -> bool:

@@ -49,7 +49,13 @@ async def reconcile(
         if not (since := min(filter(None, times), default=None)):
             break
         around = await gather(change, new, touched_ids, since)
-        spans = replay([*around.evidence, *new], around.endings(), around.rulings)
+        spans = replay(
+            [*around.evidence, *new],
+            around.endings(),
+            around.rulings,
+            around.updates,
+            around.contradictions,
+        )
         writer = TimelineWriter(change, runtime, around, spans, touched_ids)
         await writer.write(embedded or {})
         reconciled.counts.update(writer.counts)

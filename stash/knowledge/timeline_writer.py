@@ -6,16 +6,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 from stash.domain.confidence import Faded, Strength, last_expiry, weigh
-from stash.domain.records import Kind, NewRecord
+from stash.domain.records import Kind, NewRecord, Source
 from stash.domain.timeline import Span, disputes, heirs
+from stash.domain.updates import Status
 from stash.knowledge import indexing
 from stash.knowledge.indexing import Embedded
 from stash.knowledge.neighbourhood import Neighbourhood
 from stash.runtime import Runtime
-from stash.store import contradictions, evidence, facts, relationships, strengths, topics
+from stash.store import contradictions, evidence, facts, relationships, strengths, topics, updates
 from stash.store.changes import Change
 from stash.store.contradictions import Method, NewPair
 from stash.store.facts import Note, Placement
+from stash.store.updates import NewUpdate
 
 
 class Weight(NamedTuple):
@@ -57,6 +59,7 @@ class TimelineWriter:
         # A new fact that holds and clashes with nothing is already as it should be.
         weighed = {self.ids[s] for s, w in weights.items() if s.filed_under or w.faded.expired}
         await facts.restate(self.change, moved | paired | weighed)
+        await self._nominate()
 
     def prolonged(self) -> list[int]:
         """The facts that now hold for longer than before, among others that were not looked at."""
@@ -67,6 +70,21 @@ class TimelineWriter:
                 if was and (span.closed_at is None or span.closed_at > was):
                     longer.append(fact_id)
         return [fact_id for fact_id in longer if fact_id not in self.touched_ids]
+
+    async def _nominate(self) -> None:
+        """Ask the judge about the clashes that rest on a rule alone."""
+        pairs = {
+            (Source(old.episode_id, old.quote), Source(new.episode_id, new.quote)): new
+            for span in self.spans
+            for old, new in span.unjudged
+        }
+        if pairs:
+            nominations = [
+                NewUpdate(*pair, new.support.occurred_at, Status.NOMINATED)
+                for pair, new in pairs.items()
+            ]
+            await updates.add(self.change, nominations, "rules")
+            await self.change.run("queue.add", ids=list({new.id for _, new in pairs}))
 
     async def _weigh(self) -> dict[Span, Weight]:
         """The weight of each span whose evidence is not just what it was."""
@@ -171,7 +189,7 @@ class TimelineWriter:
             span.first.origin,
             span.since,
             span.until,
-            self.ids[successor] if isinstance(successor, Span) else successor,
+            self.ids[successor] if isinstance(successor, Span) else successor or span.replaced_by,
             expires_at,
             span.closed_at,
         )
@@ -231,6 +249,6 @@ class TimelineWriter:
             for old, new in disputes(self.spans, holding)
         ]
         for span in self.spans:
-            if successor_id := self._placement(span, None).superseded_by:
+            if span.successor and (successor_id := self._placement(span, None).superseded_by):
                 pairs.append(NewPair(self.ids[span], successor_id, Method.CHANGE, span.until))
         return {frozenset(pair[:2]): pair for pair in pairs}

@@ -14,7 +14,7 @@ from stash.domain.episodes import NewEpisode
 from stash.domain.errors import ConflictError, InvalidInputError
 from stash.domain.records import Kind, Record
 from stash.domain.text import shorten
-from stash.knowledge import rulings
+from stash.knowledge import rulings, updates
 from stash.knowledge.assertions import draft_assertion
 from stash.knowledge.corrections import correct_episode, correct_fact
 from stash.store import causal_links, links, records
@@ -22,7 +22,9 @@ from stash.store.changes import Change
 from stash.store.contradictions import Resolution
 from stash.store.links import Link
 
-Relation = Literal["contradicts", "supersedes", "elaborates", "related", "caused", "caused_by"]
+Relation = Literal[
+    "contradicts", "supersedes", "coexists", "elaborates", "related", "caused", "caused_by"
+]
 
 _CAUSAL_CONFIDENCE = 0.8
 _ECHO_TOKENS = 250
@@ -45,9 +47,9 @@ class Corrected(TypedDict):
 
 class LinkFacts(Arguments):
     source_id: Id
-    """The fact that does what the relation says."""
+    """The fact that does what the relation says. For supersedes and coexists, or an episode."""
     target_id: Id
-    """The other fact, in the same namespace."""
+    """The other, in the same namespace."""
     relation: Annotated[Relation, AnyCase]
     """Read as: source supersedes target, source caused target, and so on."""
 
@@ -93,15 +95,30 @@ async def correct(call: Call, arguments: Correct) -> Corrected:
 
 @operation(Scope.WRITE)
 async def link_facts(call: Call, arguments: LinkFacts) -> Linked:
-    """Say how two facts relate. contradicts opens a contradiction, supersedes retires the target,
-    caused and caused_by add a causal link, and elaborates and related tie their strain."""
-    source = await call.find(arguments.source_id, Kind.FACT, argument="source_id")
-    target = await call.find(arguments.target_id, Kind.FACT, argument="target_id")
+    """Say how two facts relate. supersedes retires the target, or the sentence of an episode that
+    the source outdates, which confirms a `possibly_outdated`. coexists dismisses or undoes that.
+    contradicts opens a contradiction, caused and caused_by add a causal link, and elaborates and
+    related tie their strain."""
+    relation = arguments.relation
+    kinds = [Kind.FACT, Kind.EPISODE] if relation in ("supersedes", "coexists") else [Kind.FACT]
+    source = await call.find(arguments.source_id, *kinds, argument="source_id")
+    target = await call.find(arguments.target_id, *kinds, argument="target_id")
     if source.id == target.id or source.namespace_id != target.namespace_id:
-        raise InvalidInputError("target_id: name two different facts of one namespace.")
+        raise InvalidInputError("target_id: name two different records of one namespace.")
+    replacement = None
+    if relation == "supersedes" and Kind.EPISODE in (source.kind, target.kind):
+        replacement = await updates.find_statements(call.runtime, target, source.content)
     async with call.changing(source.namespace_id) as change:
         await call.still_there(change, [source, target])
-        kind, link_id = await _link(call, change, source, target, arguments.relation)
+        if replacement:
+            await _still_current(call, change, source, "source_id")
+            made = await updates.replace(change, call.runtime, replacement, source.id)
+            call.notices.extend(map(updates.superseded_notice, made))
+            kind, link_id = Kind.UPDATE, made[0].id
+        elif relation == "coexists":
+            kind, link_id = await _keep_both(call, change, source, target)
+        else:
+            kind, link_id = await _link(call, change, source, target, relation)
     return Linked(
         id=link_id,
         type=kind,
@@ -110,6 +127,18 @@ async def link_facts(call: Call, arguments: LinkFacts) -> Linked:
         target_id=target.id,
         relation=arguments.relation,
     )
+
+
+async def _keep_both(call: Call, change: Change, one: Record, other: Record) -> tuple[Kind, int]:
+    if dismissed := await updates.dismiss(change, call.runtime, one, other):
+        return Kind.UPDATE, dismissed[0].id
+    if Kind.EPISODE in (one.kind, other.kind):
+        raise InvalidInputError(
+            f"target_id: neither of {one.id} and {other.id} outdates the other."
+        )
+    old, new = sorted((one, other), key=lambda fact: (fact.occurred_at, fact.id))
+    found, _ = await rulings.rule(change, call.runtime, old.id, new.id, Resolution.BOTH)
+    return Kind.CONTRADICTION, found
 
 
 async def _link(

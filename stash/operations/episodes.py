@@ -1,6 +1,6 @@
 """Writing and listing episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -11,6 +11,7 @@ from stash.dispatch.arguments import (
     Confidence,
     Content,
     EpisodeFilters,
+    Ids,
     InNamespace,
     JsonArray,
     Label,
@@ -25,9 +26,19 @@ from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.episodes import Claim, NewEpisode
+from stash.domain.errors import InvalidInputError
 from stash.domain.limits import BATCH_ITEMS
+from stash.domain.records import Kind
+from stash.knowledge import standing, updates
 from stash.knowledge.episodes import Stored, remember_episodes
+from stash.knowledge.related import RelatedNote, related_notes
+from stash.store.changes import Change
 from stash.store.episodes import Episode
+
+_ABOUT_RELATED = (
+    "If this makes a related note untrue, call link_facts with source_id {id}, that note as "
+    "target_id and the relation supersedes. Otherwise do nothing."
+)
 
 
 class ClaimedFact(Arguments):
@@ -66,6 +77,8 @@ class Item(Arguments):
     """When to forget it, in ISO 8601."""
     facts: Annotated[list[ClaimedFact], Field(max_length=100), JsonArray] | None = None
     """Facts that the content states. Each is checked against it."""
+    pinned: bool = False
+    """Include it in every briefing and profile."""
 
     def as_episode(self) -> NewEpisode:
         return NewEpisode(
@@ -84,7 +97,8 @@ class Item(Arguments):
 
 
 class Remember(InNamespace, Item):
-    pass
+    replaces: Ids | None = None
+    """Comma-separated ids of the facts or episodes that this outdates."""
 
 
 class BatchItem(Item):
@@ -104,16 +118,28 @@ class ListEpisodes(EpisodeFilters, Page):
 class Remembered(TypedDict):
     id: int
     message: str
+    related: list[RelatedNote]
 
 
 class RememberedMany(TypedDict):
     ids: list[int]
 
 
-async def _store(call: Call, paths: Sequence[str], items: Sequence[Item]) -> Stored:
+async def _store(
+    call: Call,
+    paths: Sequence[str],
+    items: Sequence[Item],
+    then: Callable[[Change, list[int]], Awaitable[None]] | None = None,
+) -> Stored:
     episodes = [item.as_episode() for item in items]
     homes = [call.absolute(path) for path in paths]
-    stored = await remember_episodes(call.runtime, homes, call.actor, episodes)
+    pinned = [place for place, item in enumerate(items) if item.pinned]
+    for place in pinned:
+        standing.check_size(items[place].content)
+    stored = await remember_episodes(call.runtime, homes, call.actor, episodes, then)
+    for place in pinned:
+        async with call.changing(stored.namespace_ids[homes[place]]) as change:
+            await standing.pin_episode(change, stored.ids[place])
     call.notices.extend(filter(None, [stored.notice]))
     return stored
 
@@ -122,11 +148,36 @@ async def _store(call: Call, paths: Sequence[str], items: Sequence[Item]) -> Sto
 async def remember(call: Call, arguments: Remember) -> Remembered:
     """Store something worth knowing later: a decision, a preference, a fact, an outcome.
 
-    It is kept verbatim, with credentials masked, and can be recalled at once.
+    It is kept verbatim, with credentials masked, and can be recalled at once. The reply's
+    `related` lists older notes that it may outdate.
     """
-    stored = await _store(call, [arguments.namespace], [arguments])
+    replacements = [await _replacement(call, arguments, i) for i in set(arguments.replaces or ())]
+
+    async def replace(change: Change, ids: list[int]) -> None:
+        await change.lock()
+        await call.still_there(change, [each.old for each in replacements])
+        for each in sorted(replacements, key=lambda each: each.old.id):
+            made = await updates.replace(change, call.runtime, each, ids[0])
+            call.notices.extend(map(updates.superseded_notice, made))
+
+    then = replace if replacements else None
+    stored = await _store(call, [arguments.namespace], [arguments], then)
+    [episode_id], [namespace_id] = stored.ids, stored.namespace_ids.values()
+    related = await related_notes(call.runtime, namespace_id, episode_id, arguments.as_episode())
     opening = [] if stored.notice else ["Remembered."]
-    return {"id": stored.ids[0], "message": " ".join([*opening, *call.notices])}
+    advice = [_ABOUT_RELATED.format(id=episode_id)] if related else []
+    message = " ".join([*opening, *call.notices, *advice])
+    return {"id": episode_id, "message": message, "related": related}
+
+
+async def _replacement(call: Call, arguments: Remember, old_id: int) -> updates.Replacement:
+    old = await call.find(old_id, Kind.FACT, Kind.EPISODE, argument="replaces")
+    if old.namespace != call.absolute(arguments.namespace):
+        raise InvalidInputError(
+            f"replaces: {old_id} is in {call.relative(old.namespace)}, and a note replaces only "
+            "what is in its own namespace. Remember it there."
+        )
+    return await updates.find_statements(call.runtime, old, arguments.content)
 
 
 @operation(Scope.WRITE)

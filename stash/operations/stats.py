@@ -19,6 +19,7 @@ class Stats(TypedDict):
     by_status: dict[str, dict[str, int]]
     pending: int
     pending_seconds: float
+    unjudged: int
     parked: int
     last_run_at: datetime | None
     last_error: str | None
@@ -49,6 +50,7 @@ async def stats(call: Call, arguments: InNamespaces) -> Stats:
         )
         coherence = await strain.coherence(connection, covered, holding)
         worker_running = await connection.value("progress.workers") > 0
+        unjudged = await connection.value("queue.length", namespace_ids=covered)
         calls_today = await connection.value("progress.calls_today")
     counts = Counter(dict.fromkeys(map(str, Kind), 0))
     by_status: defaultdict[str, dict[str, int]] = defaultdict(dict)
@@ -64,6 +66,7 @@ async def stats(call: Call, arguments: InNamespaces) -> Stats:
         "by_status": dict(by_status),
         "pending": sum(each.pending for each in namespaces),
         "pending_seconds": round(max((each.pending_seconds for each in namespaces), default=0), 1),
+        "unjudged": unjudged,
         "parked": sum(each.parked for each in namespaces),
         "last_run_at": max(filter(None, (each.last_run_at for each in namespaces)), default=None),
         "last_error": " ".join(errors) or None,

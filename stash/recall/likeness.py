@@ -1,13 +1,15 @@
 """How likely two texts are to be about the same thing, and which of their sentences are."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from stash.domain.sentences import Sentence, split_sentences
-from stash.providers.local_embedder import DIMENSIONS
+from stash.providers.local_embedder import DIMENSIONS, LocalEmbedder
 from stash.recall.passages import Passage
+from stash.recall.terms import terms
 
 # Of the notes that outdate another, about 19 in 20 are at least this like it.
 NEAR = 0.27
@@ -17,6 +19,8 @@ _AS_ALIKE = 0.9
 _BEST_WORDS = 3
 # A sentence is read with its neighbours, up to this many characters.
 _CONTEXT = 220
+# Of a long text, only so many sentences are embedded: those that share most words with the other.
+_MOST_SENTENCES = 16
 
 Embed = Callable[[str], Passage]
 
@@ -27,6 +31,18 @@ class Pairing(NamedTuple):
     # The newer sentence with those around it, which often say what "it" is.
     context: str
     likeness: float
+
+
+def embedder(local: LocalEmbedder) -> Embed:
+    """Embeds each text once, for as long as the function is kept."""
+
+    @cache
+    def embed(text: str) -> Passage:
+        passage = Passage(0, text)
+        passage.take(local.encode(text))
+        return passage
+
+    return embed
 
 
 def likeness(old_tokens: bytes, new_tokens: bytes, cosine: float) -> float:
@@ -57,15 +73,26 @@ def statements(text: str) -> list[Sentence]:
 
 def pairings(old_text: str, new_text: str, embed: Embed) -> list[Pairing]:
     """The one or two older statements that the newer text is most about, best first."""
-    older, newer = statements(old_text), statements(new_text)
+    older, newer = _likeliest(old_text, new_text), _likeliest(new_text, old_text)
     if len(older) * len(newer) <= 1:
         return [Pairing(old, new, context(new_text, new), 1) for old in older for new in newer]
     scored = []
     for old in older:
         alike, new = max((between(embed(old.text), embed(new.text)), new) for new in newer)
-        scored.append(Pairing(old, new, context(new_text, new), alike))
-    best, *others = sorted(scored, key=lambda pairing: -pairing.likeness)
-    return [best, *(each for each in others[:1] if each.likeness >= _AS_ALIKE * best.likeness)]
+        scored.append((alike, old, new))
+    best = sorted(scored, reverse=True)[:2]
+    return [
+        Pairing(old, new, context(new_text, new), alike)
+        for alike, old, new in best
+        if alike >= min(_AS_ALIKE * best[0][0], best[0][0])
+    ]
+
+
+def _likeliest(text: str, other: str) -> list[Sentence]:
+    if len(found := statements(text)) > _MOST_SENTENCES:
+        wanted = set(terms(other))
+        found.sort(key=lambda sentence: -len(wanted.intersection(terms(sentence.text))))
+    return found[:_MOST_SENTENCES]
 
 
 def context(text: str, sentence: Sentence) -> str:

@@ -50,7 +50,8 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
     for best in (ranked[: options.limit + SPARE], ranked):
         async with index.database.connect() as connection:
             rows = await hits.load(connection, best)
-        page = arrange(hits.merge(best, rows, options, query.keywords.asks_why), rows, options)
+        entries = hits.merge(best, rows, options, query.keywords.asks_why)
+        page = arrange(entries, rows, options, query.keywords.weights)
         if (
             len(page) == options.limit
             or best[-1] is ranked[-1]

@@ -29,6 +29,7 @@ class Fact(TypedDict):
     valid_from: datetime
     valid_until: datetime | None
     superseded_by: int | None
+    outdated_by: int | None
     episode_ids: list[int]
     strain: float
     coherence: str

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from stash.database.queries import Connection, Row
 from stash.domain.records import Kind
+from stash.domain.updates import Status
 from stash.store.columns import (
     CHECKED,
     Claimed,
@@ -120,7 +121,7 @@ class Contradiction(Description, kind=Kind.CONTRADICTION):
 
 class Update(Description, kind=Kind.UPDATE):
     table = "updates"
-    statuses = ("nominated", "possible", "confirmed", "dismissed")
+    statuses = tuple(Status)
     needs = {"old_id": Kind.EPISODE, "new_id": Kind.EPISODE}
     mentions = ("fact_id",)
     recomputed = True

@@ -10,6 +10,7 @@ _STATEMENT = re.compile(
 def task_of(request):
     keys = request.data.keys()
     by_key = {"claims": "facts", "goals": "review", "new": "connections", "sessions": "summaries"}
+    by_key |= {"compare": "updates", "sentences": "standing"}
     return next(task for key, task in by_key.items() if key in keys)
 
 
@@ -44,6 +45,8 @@ def answering(**answers):
         "review": lambda data: {"findings": []},
         "connections": lambda data: {"causes": [], "patterns": []},
         "summaries": first_turns,
+        "standing": lambda data: {"standing": []},
+        "updates": lambda data: {"updates": []},
     }
     return lambda request: (plain | answers)[task_of(request)](request.data)
 

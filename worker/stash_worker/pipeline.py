@@ -1,5 +1,6 @@
 """The stages, in the order in which they take their turns."""
 
+from stash_worker import queue
 from stash_worker.reasoners.base import Reasoner
 from stash_worker.stage import Stage
 from stash_worker.stages import (
@@ -11,6 +12,7 @@ from stash_worker.stages import (
     review,
     similarity,
     summaries,
+    updates,
 )
 
 
@@ -27,4 +29,6 @@ def pipeline(reasoner: Reasoner) -> list[Stage]:
         summaries.stage(reasoner),
         similarity.STAGE,
         communities.STAGE,
+        queue.STAGE,
+        updates.stage(reasoner),
     ]

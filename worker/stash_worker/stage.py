@@ -20,6 +20,7 @@ class Event(StrEnum):
     RESTORED = "restored"
     REDO = "redo"
     SESSION_ENDED = "session_ended"
+    QUEUED = "queued"  # Its turn has come in the queue for slow stages.
 
 
 NEW = frozenset({Event.ADDED, Event.REDO})

@@ -11,6 +11,7 @@ from stash.knowledge import decay, forgetting
 from stash.providers.errors import ModelOutageError
 from stash.runtime import Runtime
 from stash.store.progress import turn_counts
+from stash_worker import queue
 from stash_worker.lease import RENEWAL, Lease, LeaseLostError
 from stash_worker.log import Log
 from stash_worker.outages import Outage
@@ -103,9 +104,21 @@ class Turn:
                 await log.admit(all_through=all_through)
                 or (all_through and await end_sessions(self._lease))
             ):
-                break
+                if not (all_through and await self._take_from_queue()):
+                    break
+                yield
         while await self._embed():
             yield
+
+    async def _take_from_queue(self) -> bool:
+        # What is compared must be embedded, and records that stages wrote may not be yet.
+        if await self._embed():
+            return True
+        try:
+            return await queue.announce_newest(self._runtime, self._lease)
+        except SetupError as error:
+            self._errors.append(str(error))
+            return False
 
     async def _sweep(self) -> bool:
         async with self._lease.changing("sweep") as change:

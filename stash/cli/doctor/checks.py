@@ -16,6 +16,7 @@ from stash.domain.errors import StashError
 from stash.domain.limits import MB
 from stash.domain.paths import ROOT
 from stash.knowledge import backlog
+from stash.providers.judge import Judge
 from stash.recall.index import Index
 from stash.runtime import Runtime
 from stash.settings import Settings
@@ -52,7 +53,7 @@ async def _stored(settings: Settings, dsn: str, outdated: bool) -> list[Finding]
         return [*findings, Finding("schema", "warning", detail)]
     findings.append(Finding("schema", "ok", f"Revision {revisions()[-1]}."))
     async with open_database(dsn, 1) as database:
-        runtime = Runtime(settings, database, Index(settings, database))
+        runtime = Runtime(settings, database, Index(settings, database), Judge(settings.cache))
         return findings + [finding async for finding in _consolidation(runtime)]
 
 

@@ -10,6 +10,8 @@ from stash.domain.episodes import Claim
 from stash.domain.gates import Verdict
 from stash.domain.records import Kind, Source
 from stash.domain.statements import Reading
+from stash.runtime import Runtime
+from stash_worker.reasoners.comparisons import Compared, Comparison
 from stash_worker.stage import Portion
 
 
@@ -161,6 +163,8 @@ class Reasoner(Protocol):
     async def review(self, episodes: Sequence[Episode], subjects: Sequence[Subject]) -> Review: ...
 
     async def connect(self, new: Sequence[Fact], known: Sequence[Fact]) -> Connections: ...
+
+    async def compare(self, runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared: ...
 
     async def summarise(self, sessions: Mapping[int, Sequence[Episode]]) -> dict[int, Gist | None]:
         """None for a session with nothing to say. One that is left out is tried again."""

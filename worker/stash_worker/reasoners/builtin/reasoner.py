@@ -6,6 +6,7 @@ from functools import cache
 
 from stash.domain.english import read_episode
 from stash.providers.local_embedder import LocalEmbedder
+from stash.runtime import Runtime
 from stash_worker.reasoners.base import (
     Connections,
     Episode,
@@ -16,7 +17,8 @@ from stash_worker.reasoners.base import (
     Review,
     Subject,
 )
-from stash_worker.reasoners.builtin import patterns, review, summaries
+from stash_worker.reasoners.builtin import patterns, review, summaries, updates
+from stash_worker.reasoners.comparisons import Compared, Comparison
 
 ORIGIN = "builtin/2"
 
@@ -46,6 +48,9 @@ class BuiltinReasoner:
 
     async def connect(self, new: Sequence[Fact], known: Sequence[Fact]) -> Connections:
         return Connections(await asyncio.to_thread(list, patterns.patterns(new, known)))
+
+    async def compare(self, runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared:
+        return await updates.compare(runtime, comparisons)
 
     async def summarise(self, sessions: Mapping[int, Sequence[Episode]]) -> dict[int, Gist | None]:
         gists = ((key, extract_gist(episodes)) for key, episodes in sessions.items())

@@ -14,7 +14,7 @@ from stash_worker.reasoners.model.replies import Lists
 
 Thing = TypeVar("Thing")
 
-NAMES = ("facts", "review", "connections", "summaries", "standing")
+NAMES = ("facts", "review", "connections", "summaries", "standing", "updates")
 # The room for data when STASH_REASONER_PROMPT_TOKENS leaves less beside the instructions.
 _LEAST_ROOM = 400
 

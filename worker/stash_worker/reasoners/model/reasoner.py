@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from stash.domain.text import BYTES_PER_TOKEN
+from stash.runtime import Runtime
 from stash_worker.reasoners.base import (
     Connections,
     Episode,
@@ -13,6 +14,7 @@ from stash_worker.reasoners.base import (
     Review,
     Subject,
 )
+from stash_worker.reasoners.comparisons import Compared, Comparison
 from stash_worker.reasoners.marking import Marking, Said
 from stash_worker.reasoners.model import (
     connections,
@@ -21,6 +23,7 @@ from stash_worker.reasoners.model import (
     review,
     standing,
     summaries,
+    updates,
 )
 from stash_worker.reasoners.model.access import Ask
 from stash_worker.stage import Portion
@@ -35,6 +38,7 @@ class ModelReasoner:
         self._to_read = extraction.TASK.room(prompt_tokens)
         self._to_review = review.TASK.room(prompt_tokens)
         self._to_connect = connections.TASK.room(prompt_tokens)
+        self._to_compare = updates.TASK.room(prompt_tokens)
         self._to_summarise = summaries.TASK.room(prompt_tokens)
         self._to_mark = standing.TASK.room(prompt_tokens)
         # One call's worth each, so that what was paid for is committed at once.
@@ -53,6 +57,9 @@ class ModelReasoner:
 
     async def connect(self, new: Sequence[Fact], known: Sequence[Fact]) -> Connections:
         return await connections.connect(self._ask, new, known, self._to_connect)
+
+    async def compare(self, runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared:
+        return await updates.compare(self._ask, comparisons, self._to_compare, self.origin)
 
     async def summarise(self, sessions: Mapping[int, Sequence[Episode]]) -> dict[int, Gist | None]:
         return await summaries.summarise(self._ask, sessions, self._to_summarise, self.origin)

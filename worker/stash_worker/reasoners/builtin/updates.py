@@ -1,0 +1,51 @@
+"""The local judge's findings. It only guesses, so they retire nothing by themselves."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+
+from stash.domain.english import is_english
+from stash.domain.records import Source
+from stash.domain.updates import Status
+from stash.providers.judge import Judge
+from stash.recall import likeness
+from stash.recall.terms import words
+from stash.runtime import Runtime
+from stash_worker.reasoners.comparisons import Compared, Comparison, Outdating
+
+ORIGIN = "judge/1"
+# The probability at which the judge finds an update alone, and at which it agrees with a rule.
+FINDS, AGREES = 0.8, 0.3
+# It reads only the notes that are at least this nearly as alike as the most alike.
+NEAREST = 0.7
+
+
+async def compare(runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared:
+    embed = likeness.embedder(runtime.index.local)
+    findings = (found for each in comparisons for found in _findings(runtime.judge, embed, each))
+    return Compared(await asyncio.to_thread(list, findings), ORIGIN)
+
+
+def _findings(judge: Judge, embed: likeness.Embed, pair: Comparison) -> Iterator[Outdating]:
+    old, new = pair.old, pair.new
+    if pair.nomination_id:
+        if (chance := judge.outdates(old.text, new.text)) >= AGREES:
+            yield Outdating(pair, Source(old.id), Source(new.id), Status.AGREED, chance)
+        return
+    if pair.nearness < NEAREST or not (is_english(old.text) and is_english(new.text)):
+        return
+    for was, now, context, _ in likeness.pairings(old.text, new.text, embed):
+        # What two people each say of themselves does not clash.
+        if old.speaker != new.speaker and _is_personal(was.text) and old.speaker and new.speaker:
+            continue
+        if was.text != now.text and (chance := judge.outdates(was.text, context)) >= FINDS:
+            yield Outdating(
+                pair,
+                Source(old.id, was.text, old.start + was.start),
+                Source(new.id, now.text, new.start + now.start),
+                Status.POSSIBLE,
+                round(chance, 3),
+            )
+
+
+def _is_personal(sentence: str) -> bool:
+    return not {"i", "me", "my"}.isdisjoint(words(sentence))
