@@ -3,11 +3,10 @@
 Applications send the whole history with every request, or a window of it. A turn's ref comes from
 its words and how often they came before it in the request, so a turn that is sent again, by any
 process, lands on an episode that exists. Once a window has dropped the first "yes", a second one
-would land there too: the conversations tells them apart by what came before each.
+would land there too: `Conversations` tells them apart by what came before each.
 """
 
-import threading
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
@@ -15,6 +14,7 @@ from typing import Any
 from uuid import uuid4
 
 from stash.capture.exchange import Exchange
+from stash.capture.notes import Notes
 from stash.capture.turns import Turn
 
 Item = dict[str, Any]
@@ -22,25 +22,11 @@ Item = dict[str, Any]
 _REMEMBERED_TURNS = 20_000
 
 
-class Conversations:
+class Conversations(Notes[str]):
     """The turns that this process saw last, as hashes."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[Hashable, str] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def note(self, key: Hashable, value: str) -> str | None:
-        """What was noted under the key before. The first note stands."""
-        with self._lock:
-            before = self._entries.pop(key, None)
-            self._entries[key] = before or value
-            if len(self._entries) > _REMEMBERED_TURNS:
-                self._entries.popitem(last=False)
-            return before
-
-    def drop(self, key: Hashable) -> None:
-        with self._lock:
-            self._entries.pop(key, None)
+        super().__init__(_REMEMBERED_TURNS)
 
 
 class Recording:

@@ -1,13 +1,21 @@
-"""One request to a model and its reply, in each API that Stash can add memory to."""
+"""One request to a model and its reply, and the two kinds that OpenAI's API has."""
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 from uuid import uuid4
 
+from stash.capture.notes import Notes
+from stash.capture.relevant import Blocks
 from stash.capture.turns import Turn, TurnReader, as_list, as_mapping
+
+# Takes the blocks that the conversation carries already.
+Recall = Callable[[Sequence[str]], Blocks]
+
+# A response's calls to Stash, for the next request, which may hold only their results.
+_stash_calls = Notes[set[str]](5000)
 
 
 class Exchange(ABC):
@@ -22,7 +30,7 @@ class Exchange(ABC):
             history = self.body[self.history_field] = list(history)
         if isinstance(history, str):
             history = [{"role": "user", "content": history}]
-        reader = TurnReader()
+        reader = TurnReader(_stash_calls.note(str(self.body.get("previous_response_id"))) or ())
         self.turns = [turn for message in as_list(history) for turn in reader.read(message)]
         # A request that ends with the assistant is starting its reply for it.
         while self.turns and self.turns[-1].role == "assistant":
@@ -36,13 +44,30 @@ class Exchange(ABC):
         """Names the part of the conversation that the provider holds, if any."""
         return ""
 
+    @property
+    def user(self) -> Any:
+        """The id of the person for whom the request is made, if it gives one."""
+        given = (
+            self.body.get("user"),
+            self.body.get("safety_identifier"),
+            as_mapping(self.body.get("metadata")).get("user_id"),
+        )
+        return next((user for user in given if user not in (None, "")), None)
+
     @abstractmethod
-    def with_memory(self, block: str) -> dict[str, Any]:
-        """The body with the block after the application's own instructions."""
+    def with_memory(self, recall: Recall, place: Hashable) -> dict[str, Any]:
+        """The body with the profile after its instructions, and the rest after the user's words.
+
+        What changes with each question comes last, so that a provider's prompt cache holds.
+        `place` is equal for two requests that may read the same memories.
+        """
 
     def reply_turns(self, reply: Mapping[str, Any]) -> list[Turn]:
         reader = TurnReader()
-        return [turn for message in self._messages(reply) for turn in reader.read(message)]
+        turns = [turn for message in self._messages(reply) for turn in reader.read(message)]
+        if reader.stash_calls and reply.get("id"):
+            _stash_calls.note(reply["id"], reader.stash_calls)
+        return turns
 
     def feed(self, chunk: bytes | None) -> list[Turn]:
         """Take the response's next bytes, or None at its end. Gives the reply once, when whole."""
@@ -52,7 +77,7 @@ class Exchange(ABC):
         if self._is_json is None and (start := self._unread.lstrip()):
             self._is_json = start.startswith(b"{")
         if self._is_json:
-            reply = _decoded(self._unread) if chunk is None else None
+            reply = decoded(self._unread) if chunk is None else None
         else:
             reply = self._read_events() if chunk is None or b"\n" in chunk else None
         self._finished |= reply is not None
@@ -77,16 +102,17 @@ class ChatCompletion(Exchange):
     def __init__(self, body: Mapping[str, Any]) -> None:
         super().__init__(body)
         self._text: list[str] = []
-        self._calls: dict[Any, tuple[list[str], list[str]]] = {}
+        self._calls: list[dict[str, Any]] = []
 
-    def with_memory(self, block: str) -> dict[str, Any]:
-        messages = as_list(self.body.get("messages"))
+    def with_memory(self, recall: Recall, place: Hashable) -> dict[str, Any]:
+        profile, relevant = recall(())
+        messages = _after_question(as_list(self.body.get("messages")), relevant)
         first = as_mapping(messages[0]) if messages else {}
         # Many chat templates allow one system message only, and only at the start.
-        if first.get("role") in ("system", "developer"):
-            messages[0] = {**first, "content": _followed_by(first.get("content"), block)}
-        else:
-            messages.insert(0, {"role": "system", "content": block})
+        if profile and first.get("role") in ("system", "developer"):
+            messages[0] = {**first, "content": followed_by(first.get("content"), profile)}
+        elif profile:
+            messages.insert(0, {"role": "system", "content": profile})
         return {**self.body, "messages": messages}
 
     def _messages(self, reply: Mapping[str, Any]) -> list[Any]:
@@ -96,7 +122,7 @@ class ChatCompletion(Exchange):
     def _event(self, data: bytearray) -> Mapping[str, Any] | None:
         if data == b"[DONE]":
             return self._assembled()
-        event = _decoded(data)
+        event = decoded(data)
         self._finished |= bool(event.get("error"))
         for choice in map(as_mapping, as_list(event.get("choices"))):
             if not choice.get("index"):
@@ -106,25 +132,41 @@ class ChatCompletion(Exchange):
         return None
 
     def _add(self, delta: Mapping[str, Any]) -> None:
-        if isinstance(text := delta.get("content"), str):
-            self._text.append(text)
-        for call in map(as_mapping, as_list(delta.get("tool_calls"))):
-            name, arguments = self._calls.setdefault(call.get("index"), ([], []))
-            function = as_mapping(call.get("function"))
-            name.append(function.get("name") or "")
-            arguments.append(function.get("arguments") or "")
+        content = delta.get("content")
+        # Mistral sends a list of parts, of which some are reasoning.
+        parts = (part for part in map(as_mapping, as_list(content)) if part.get("type") == "text")
+        texts = (content, *(part.get("text") for part in parts))
+        self._text += [text for text in texts if isinstance(text, str)]
+        for piece in map(as_mapping, as_list(delta.get("tool_calls"))):
+            function = as_mapping(piece.get("function"))
+            name, call = function.get("name"), self._call_continued_by(piece)
+            if call is None:
+                call = {"index": piece.get("index"), "id": piece.get("id"), "name": "", "parts": []}
+                self._calls.append(call)
+            if name and name != call["name"]:
+                call["name"] += name
+            call["parts"].append(function.get("arguments") or "")
+
+    def _call_continued_by(self, piece: Mapping[str, Any]) -> dict[str, Any] | None:
+        """Gemini gives its calls no index, or the same one, so a name can also start a call."""
+        index, call_id = piece.get("index"), piece.get("id")
+        call = next((c for c in reversed(self._calls) if index in (None, c["index"])), None)
+        if call and as_mapping(piece.get("function")).get("name"):
+            is_complete = index is None or "".join(call["parts"]).endswith("}")
+            return None if (call_id != call["id"] if call_id else is_complete) else call
+        return call
 
     def _assembled(self) -> Mapping[str, Any] | None:
         calls = [
-            {"type": "function", "name": "".join(name), "arguments": "".join(arguments)}
-            for name, arguments in self._calls.values()
+            {"type": "function", "name": call["name"], "arguments": "".join(call["parts"])}
+            for call in self._calls
         ]
         message = {"content": "".join(self._text), "tool_calls": calls}
         return None if self._finished else {"choices": [{"message": message}]}
 
 
 class Response(Exchange):
-    """OpenAI's responses. Instructions are the one input that a later response does not inherit."""
+    """OpenAI's responses."""
 
     history_field = "input"
 
@@ -135,70 +177,56 @@ class Response(Exchange):
             return uuid4().hex
         return self.body.get("previous_response_id") or ""
 
-    def with_memory(self, block: str) -> dict[str, Any]:
-        return {**self.body, "instructions": _followed_by(self.body.get("instructions"), block)}
+    def with_memory(self, recall: Recall, place: Hashable) -> dict[str, Any]:
+        profile, relevant = recall(())
+        body, given = dict(self.body), self.body.get("input")
+        if self.earlier:
+            # The provider keeps every input, so blocks would pile up there. Instructions do not.
+            profile = followed_by(profile, relevant)
+        elif isinstance(given, str):
+            body["input"] = followed_by(given, relevant)
+        elif relevant:
+            body["input"] = _after_question(as_list(given), relevant, "input_text")
+        if profile:
+            body["instructions"] = followed_by(body.get("instructions"), profile)
+        return body
 
     def _messages(self, reply: Mapping[str, Any]) -> list[Any]:
         return as_list(reply.get("output"))
 
     def _event(self, data: bytearray) -> Mapping[str, Any] | None:
-        event = _decoded(data)
+        event = decoded(data)
         ended = event.get("type") in ("response.completed", "response.incomplete")
         return as_mapping(event.get("response")) if ended else None
 
 
-class Message(Exchange):
-    """Anthropic's messages."""
-
-    def __init__(self, body: Mapping[str, Any]) -> None:
-        super().__init__(body)
-        if isinstance(system := self.body.get("system"), Iterator):
-            self.body["system"] = list(system)
-        self._blocks: dict[int, tuple[Mapping[str, Any], list[str]]] = {}
-
-    def with_memory(self, block: str) -> dict[str, Any]:
-        return {**self.body, "system": _followed_by(self.body.get("system"), block)}
-
-    def _messages(self, reply: Mapping[str, Any]) -> list[Any]:
-        return [reply]
-
-    def _event(self, data: bytearray) -> Mapping[str, Any] | None:
-        match _decoded(data):
-            case {"type": "content_block_start", "index": index, "content_block": block}:
-                self._blocks[index] = (block, [block.get("text") or ""])
-            case {"type": "content_block_delta", "index": index, "delta": delta}:
-                self._blocks[index][1].append(delta.get("text") or delta.get("partial_json") or "")
-            case {"type": "message_stop"}:
-                content = [_filled(block, "".join(got)) for block, got in self._blocks.values()]
-                return {"role": "assistant", "content": content}
-        return None
+def last_question(messages: Sequence[Any]) -> int:
+    """The index of the user's last message that is more than tools' results, or else -1."""
+    for index in reversed(range(len(messages))):
+        message = as_mapping(messages[index])
+        kinds = {as_mapping(part).get("type") for part in as_list(message.get("content"))}
+        if message.get("role") == "user" and kinds != {"tool_result"}:
+            return index
+    return -1
 
 
-_BY_PATH: dict[str, type[Exchange]] = {
-    "/chat/completions": ChatCompletion,
-    "/responses": Response,
-    "/v1/messages": Message,
-}
+def followed_by(content: Any, block: str | None, part_type: str = "text") -> Any:
+    """A message's content or a system prompt, as text or as parts, with the block at its end."""
+    if not block:
+        return content
+    if isinstance(content, list | tuple):
+        return [*content, {"type": part_type, "text": block}]
+    return f"{content}\n\n{block}" if content else block
 
 
-def exchange_for(path: str, body: Any) -> Exchange | None:
-    """None for a request that is not a turn of a conversation."""
-    kind = _BY_PATH.get(path.partition("?")[0])
-    return kind(body) if kind and isinstance(body, Mapping) else None
+def _after_question(messages: list[Any], block: str, part_type: str = "text") -> list[Any]:
+    if block and (index := last_question(messages)) >= 0:
+        asked = as_mapping(messages[index])
+        messages[index] = {**asked, "content": followed_by(asked.get("content"), block, part_type)}
+    return messages
 
 
-def _followed_by(instructions: Any, block: str) -> Any:
-    if isinstance(instructions, list | tuple):
-        return [*instructions, {"type": "text", "text": block}]
-    return f"{instructions}\n\n{block}" if instructions else block
-
-
-def _filled(block: Mapping[str, Any], streamed: str) -> Mapping[str, Any]:
-    field = "text" if block.get("type") == "text" else "input"
-    return {**block, field: streamed} if streamed else block
-
-
-def _decoded(data: bytearray) -> Mapping[str, Any]:
+def decoded(data: bytearray) -> Mapping[str, Any]:
     with suppress(ValueError):
         return as_mapping(json.loads(data))
     return {}

@@ -12,6 +12,7 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnec
 from ssl import SSLError
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
+from uuid import UUID
 
 from stash.domain import errors
 from stash.home import home_folder, load_environment
@@ -195,6 +196,8 @@ def _hung_up(connection: HTTPConnection) -> bool:
 def _as_json(value: object) -> Any:
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, UUID):
+        return str(value)
     if isinstance(value, timedelta):
         return f"{value.total_seconds():f}s"
     if isinstance(value, Mapping):

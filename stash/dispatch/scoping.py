@@ -14,7 +14,7 @@ from stash.domain.errors import InvalidInputError
 
 # What these return goes into prompts. For a user, they also read what the application shares with
 # all its users; without one, they read no user's memory.
-_FOR_PROMPTS = ("recall", "briefing", "profile")
+_FOR_PROMPTS = ("recall", "briefing", "profile", "prompt_memory")
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 from hashlib import sha256
+from uuid import UUID
 
 from stash.domain.errors import InvalidInputError
 from stash.domain.limits import LABEL_BYTES, NAMESPACE_SEGMENTS, check_size
@@ -42,7 +43,7 @@ def alone(path: str) -> str:
 
 def for_user(application: str, user: object) -> str:
     """The namespace of one user of an application. Ids that differ in any way never share one."""
-    if isinstance(user, bool) or not isinstance(user, str | int) or not str(user).strip():
+    if isinstance(user, bool) or not isinstance(user, str | int | UUID) or not str(user).strip():
         raise InvalidInputError("user: give the user's id, as text that is not empty.")
     user = str(user)
     check_size("user", user, LABEL_BYTES)

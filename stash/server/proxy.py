@@ -1,9 +1,10 @@
-"""Memory for any OpenAI client: chat completions pass through here on their way upstream."""
+"""Memory for any OpenAI or Anthropic client: requests pass through here on their way upstream."""
 
 import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cached_property, partial
+from typing import Any
 
 import httpx2
 from anyio import from_thread, to_thread
@@ -12,16 +13,16 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
-from stash.capture.conversations import Conversations, Item, Recording
-from stash.capture.exchange import ChatCompletion
-from stash.capture.relevant import Relevant
+from stash.capture.calls import APIS, Memory, never_failing
+from stash.capture.conversations import Item, Recording
+from stash.capture.exchange import Exchange
 from stash.capture.storing import store
 from stash.dispatch.invoke import invoke
-from stash.domain import access, limits, paths
+from stash.domain import access, paths
 from stash.domain.access import Caller
 from stash.domain.errors import ForbiddenError, InvalidInputError, NotFoundError, StashError
 from stash.runtime import Runtime
-from stash.server.auth import caller_of
+from stash.server.auth import authenticate, bearer_token
 from stash.server.bodies import decode_json, read_body
 from stash.server.problems import problem
 
@@ -30,7 +31,10 @@ logger = logging.getLogger(__name__)
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 _SOURCE = "proxy"
-_RELAYED_HEADERS = ("content-type", "cache-control", "retry-after", "x-request-id")
+# These are no turns of a conversation, so they pass through as they are.
+_RELAYED = {"models": "GET", "embeddings": "POST", "messages/count_tokens": "POST"}
+_SENT_HEADERS = ("anthropic-version", "anthropic-beta", "openai-beta")
+_RELAYED_HEADERS = ("content-type", "cache-control", "retry-after", "x-request-id", "request-id")
 
 
 class UpstreamError(StashError):
@@ -39,18 +43,17 @@ class UpstreamError(StashError):
 
 def routes(runtime: Runtime) -> list[BaseRoute]:
     proxy = _Proxy(runtime)
+    endpoints = [(api, proxy.converse, "POST") for api in APIS]
+    endpoints += [(api, proxy.relay, method) for api, method in _RELAYED.items()]
     return [
-        route
+        Route(f"{prefix}/{api}", _explaining(partial(endpoint, api)), methods=[method])
         for prefix in ("/proxy/v1", "/proxy/{namespace:path}/v1")
-        for route in (
-            Route(f"{prefix}/chat/completions", _explaining(proxy.complete), methods=["POST"]),
-            Route(f"{prefix}/models", _explaining(proxy.models)),
-        )
+        for api, endpoint, method in endpoints
     ]
 
 
 def _explaining(endpoint: Endpoint) -> Endpoint:
-    """OpenAI's clients show a failure's `error.message`, and nothing else of its body."""
+    """Model clients show a failure's `error.message`, and nothing else of its body."""
 
     async def respond(request: Request) -> Response:
         try:
@@ -67,35 +70,36 @@ def _explaining(endpoint: Endpoint) -> Endpoint:
 class _Proxy:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._conversations = Conversations()
 
-    async def models(self, request: Request) -> Response:
-        """Chat programs ask for this list before anything else."""
+    async def relay(self, api: str, request: Request) -> Response:
         await self._admit(request)
-        return _Relay(await self._send("GET", "models"))
+        return _Relay(await self._send(api, request, await read_body(request)))
 
-    async def complete(self, request: Request) -> Response:
+    async def converse(self, api: str, request: Request) -> Response:
         caller = await self._admit(request)
-        namespace = paths.normalise(request.path_params.get("namespace", paths.ROOT))
-        session = request.headers.get("stash-session")
-        limits.check_size("Stash-Session", session or "", limits.LABEL_BYTES)
-        exchange = await to_thread.run_sync(_read_exchange, await read_body(request))
-        place = paths.join(caller.root, namespace)
-        block = await self._recall(caller, Relevant([namespace], exchange.turns))
-        body = exchange.with_memory(block) if block else exchange.body
-        upstream = await self._send("POST", "chat/completions", json.dumps(body))
+        memory = _memory(caller, request)
+        exchange = await to_thread.run_sync(_read_exchange, api, await read_body(request))
+        home = memory.home(exchange)
+        body = await to_thread.run_sync(
+            lambda: json.dumps(memory.prompt(exchange, partial(self._call, caller))).encode()
+        )
+        upstream = await self._send(api, request, body)
         if not upstream.is_success:
             return _Relay(upstream)
-        recording = Recording(self._conversations, place, exchange, _SOURCE, session)
+        recording = memory.recording(exchange)
         items = await to_thread.run_sync(recording.of_request)
-        return _WatchedRelay(
-            upstream,
-            feed=lambda chunk: items.extend(recording.of_reply(exchange.feed(chunk))),
-            afterwards=lambda: self._remember(caller, namespace, recording, items),
-        )
+
+        def feed(chunk: bytes | None) -> None:
+            with never_failing("The reply is not stored"):
+                if turns := exchange.feed(chunk):
+                    items.extend(recording.of_reply(turns))
+
+        return _WatchedRelay(upstream, feed, lambda: self._remember(caller, home, recording, items))
 
     async def _admit(self, request: Request) -> Caller:
-        caller = await caller_of(self._runtime, request)
+        # Anthropic's clients send their key in a header of its own.
+        key = bearer_token(request) or request.headers.get("x-api-key")
+        caller = await authenticate(self._runtime, key)
         settings = self._runtime.settings
         if not (settings.proxy_base_url and settings.proxy_api_key):
             raise NotFoundError(
@@ -121,12 +125,17 @@ class _Proxy:
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
         )
 
-    async def _send(self, method: str, path: str, body: str | None = None) -> httpx2.Response:
-        """No header of the caller's is sent, so neither is its key."""
+    async def _send(self, api: str, request: Request, body: bytes) -> httpx2.Response:
+        """Of the caller's headers only those that choose an API's version go upstream."""
+        headers = {name: request.headers[name] for name in _SENT_HEADERS if name in request.headers}
+        if api.startswith("messages") or "anthropic-version" in headers:
+            headers["x-api-key"] = self._upstream.headers["authorization"].removeprefix("Bearer ")
         try:
-            request = self._upstream.build_request(method, path, content=body)
-            response = await self._upstream.send(request, stream=True)
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            sent = self._upstream.build_request(
+                request.method, api, params=request.url.query, headers=headers, content=body or None
+            )
+            response = await self._upstream.send(sent, stream=True)
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             raise UpstreamError(
                 f"The upstream did not answer ({type(error).__name__}). "
                 "Try again, or check STASH_PROXY_BASE_URL on the server."
@@ -140,32 +149,40 @@ class _Proxy:
             )
         return response
 
-    async def _recall(self, caller: Caller, relevant: Relevant) -> str:
-        if arguments := relevant.recall_arguments():
-            try:
-                reply = await invoke(self._runtime, caller, "recall", arguments)
-                return relevant.block(reply.result)
-            except StashError as error:
-                logger.warning("The proxy calls the model without memories. %s", error)
-        return ""
+    def _call(self, caller: Caller, operation: str, arguments: Any) -> Any:
+        """Runs in a thread."""
+        return from_thread.run(invoke, self._runtime, caller, operation, arguments).result
 
     def _remember(
         self, caller: Caller, namespace: str, recording: Recording, items: list[Item]
     ) -> None:
         """Runs in a thread."""
-        call = partial(invoke, self._runtime, caller)
         try:
-            store(partial(from_thread.run, call), namespace, items)
+            store(partial(self._call, caller), namespace, items)
         except StashError as error:
             recording.not_stored(items)
             logger.warning("The proxy did not store %d turn(s). %s", len(items), error)
 
 
-def _read_exchange(body: bytes) -> ChatCompletion:
-    given = decode_json(body)
-    if not isinstance(given, dict) or not isinstance(given.get("messages"), list):
-        raise InvalidInputError("messages: the body must be a JSON object with a list of them.")
-    return ChatCompletion(given)
+def _memory(caller: Caller, request: Request) -> Memory:
+    user = request.headers.get("stash-user")
+    return Memory(
+        server=caller.root,
+        namespace=request.path_params.get("namespace", paths.ROOT),
+        user=user and user.encode("latin-1").decode(errors="surrogateescape"),
+        also_read=request.headers.get("stash-also-read", "").replace(",", " ").split(),
+        source=_SOURCE,
+        session=request.headers.get("stash-session"),
+    )
+
+
+def _read_exchange(api: str, body: bytes) -> Exchange:
+    given, kind = decode_json(body), APIS[api]
+    if not isinstance(given, dict):
+        raise InvalidInputError("The body must be a JSON object.")
+    if kind.history_field == "messages" and not isinstance(given.get("messages"), list):
+        raise InvalidInputError("messages: give a list of them.")
+    return kind(given)
 
 
 class _Relay(StreamingResponse):

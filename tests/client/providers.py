@@ -1,8 +1,9 @@
 """Replies in the wire formats of the three model APIs, for the scripted server to send."""
 
 import json
+from hashlib import sha256
 
-from tests.support.scripted_model import Response
+from tests.support.scripted_model import Response, refusal
 
 USAGE = {"input_tokens": 1, "output_tokens": 1}
 
@@ -18,6 +19,29 @@ def answering(text="", call=None, call_id="call-1"):
         return Response(200, event_stream(events), {"Content-Type": "text/event-stream"})
 
     return script
+
+
+def thinking(text, call=None):
+    """Anthropic's messages with preserved thinking: a block's signature covers all before it."""
+
+    def script(request):
+        prefix = [request.body.get("system")]
+        for said in request.body["messages"]:
+            blocks = said["content"] if isinstance(said["content"], list) else [said["content"]]
+            thoughts = [block for block in blocks if "signature" in str(block)]
+            if any(thought["signature"] != _signed(prefix) for thought in thoughts):
+                return refusal(400, "The block is bound to a different conversation.")
+            prefix.append([block for block in blocks if block not in thoughts])
+        whole, events = message(text, call, signature=_signed(prefix))
+        if not request.body.get("stream"):
+            return Response(200, whole)
+        return Response(200, event_stream(events), {"Content-Type": "text/event-stream"})
+
+    return script
+
+
+def _signed(prefix):
+    return sha256(json.dumps(prefix, sort_keys=True).encode()).hexdigest()
 
 
 def event_stream(events):
@@ -76,7 +100,7 @@ def response(text, call, call_id="call-1"):
     return whole, [*events, {"type": "response.completed", "response": whole}]
 
 
-def message(text, call, call_id="call-1"):
+def message(text, call, call_id="call-1", signature=None):
     head = {
         "id": "m-1",
         "type": "message",
@@ -85,6 +109,10 @@ def message(text, call, call_id="call-1"):
         "usage": USAGE,
     }
     blocks = []
+    if signature:
+        thought = {"type": "thinking", "thinking": "", "signature": ""}
+        signed = {"signature": signature}
+        blocks.append((thought, [{"type": "signature_delta", **signed}], signed))
     if text:
         deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(text)]
         blocks.append(({"type": "text", "text": ""}, deltas, {"text": text}))

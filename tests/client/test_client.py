@@ -27,7 +27,8 @@ def test_both_clients_have_every_operation_with_its_arguments():
         assert inspect.iscoroutinefunction(getattr(AsyncStash, name))
         for client in (Stash, AsyncStash):
             parameters = inspect.signature(getattr(client, name)).parameters
-            assert set(parameters) == {"self", *operation.arguments.model_fields}
+            user = ["user"] if operation.takes_user else []
+            assert set(parameters) == {"self", *user, *operation.arguments.model_fields}
 
 
 def test_importing_it_loads_none_of_the_servers_libraries():

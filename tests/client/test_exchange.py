@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stash.capture.anthropic import Message
 from stash.capture.conversations import Conversations, Recording
-from stash.capture.exchange import ChatCompletion, Message, Response
+from stash.capture.exchange import ChatCompletion, Response
+from stash.capture.relevant import Blocks
 from stash.capture.turns import Turn, TurnReader
 from stash.domain import limits
 from tests.client import providers
@@ -38,6 +40,68 @@ def test_a_stream_that_breaks_off_gives_no_reply(kind, reply):
     events = reply("It is safe to delete, unless it is mounted.", None)[1][:6]
     failure = [{"error": {"message": "Overloaded"}}, "[DONE]"]
     assert exchange.feed(providers.event_stream(events + failure)) + exchange.feed(None) == []
+
+
+def streamed(*deltas):
+    events = [*({"choices": [{"index": 0, "delta": delta}]} for delta in deltas), "[DONE]"]
+    return [turn.text for turn in ChatCompletion({}).feed(providers.event_stream(events))]
+
+
+def test_a_reply_that_comes_as_a_list_of_parts_is_read_whole():
+    reasoning = {"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}
+    parts = [reasoning, {"type": "text", "text": "Do not "}]
+    assert streamed({"content": parts}, {"content": "deploy"}) == ["Do not deploy"]
+    parts += [{"type": "text", "text": "deploy."}, {"type": "text", "text": "Wait."}]
+    [turn] = ChatCompletion({}).reply_turns({"choices": [{"message": {"content": parts}}]})
+    assert turn.text == "Do not deploy.\nWait."
+
+
+@pytest.mark.parametrize("index", [{}, {"index": 0}])
+@pytest.mark.parametrize("ids", [("a", "b", "c"), ("", "", "")])
+def test_streamed_tool_calls_stay_apart_without_an_index_of_their_own(index, ids):
+    def piece(arguments, name=None, call_id=None):
+        function = {"name": name, "arguments": arguments}
+        return {"tool_calls": [{**index, "id": call_id, "function": function}]}
+
+    assert streamed(
+        piece('{"city":', "weather", ids[0]),
+        piece('"Ashby"}'),
+        piece('{"city":"Dunmere"}', "weather", ids[1]),
+        piece("{}", "clock", ids[2]),
+    ) == [
+        'Called weather with {"city": "Ashby"}',
+        'Called weather with {"city": "Dunmere"}',
+        "Called clock with {}",
+    ]
+
+
+@pytest.mark.parametrize("kind", [ChatCompletion, Response, Message])
+def test_all_before_the_last_question_is_the_same_whatever_is_recalled(kind):
+    history = [user("Hello"), assistant("Hi."), user("Which port?")]
+    sent = [
+        kind({kind.history_field: history}).with_memory(lambda _, b=b: Blocks("Profile", b), "/")
+        for b in ("One", "Two")
+    ]
+    assert [body[kind.history_field].pop() for body in sent] == [
+        user("Which port?\n\nOne"),
+        user("Which port?\n\nTwo"),
+    ]
+    assert sent[0] == sent[1]
+    assert "Profile" in str(sent[0])
+
+
+def test_memories_do_not_pile_up_in_a_history_that_the_provider_holds():
+    body = {"input": "Which port?", "previous_response_id": "a"}
+    sent = Response(body).with_memory(lambda shown: Blocks("Profile", "One"), "/")
+    assert sent == body | {"instructions": "Profile\n\nOne"}
+
+
+def test_a_recall_tools_result_is_known_without_its_call_in_the_history():
+    call = {"type": "function_call", "call_id": "call-7", "name": "recall", "arguments": "{}"}
+    assert Response({}).reply_turns({"id": "response-7", "output": [call]}) == []
+    result = {"type": "function_call_output", "call_id": "call-7", "output": "A memory"}
+    assert Response({"input": [result], "previous_response_id": "response-7"}).turns == []
+    assert Response({"input": [result], "previous_response_id": "response-8"}).turns
 
 
 def test_only_what_was_said_is_read():

@@ -1,12 +1,13 @@
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import anthropic
 import openai
 import pytest
 
 from benchmarks.service import bearer, running_stash
 from tests.client.conversations import assistant, stored, user
-from tests.client.providers import answering, chat_completion, event_stream
+from tests.client.providers import answering, chat_completion, event_stream, thinking
 from tests.support.postgres import new_database
 from tests.support.processes import eventually
 from tests.support.scripted_model import Response, ScriptedModel, refusal
@@ -86,6 +87,53 @@ def test_a_conversation_gets_memories_and_is_stored_once(proxy, keys, upstream, 
     assert (sent.path, sent.body["seed"]) == ("/v1/chat/completions", 7)
     assert sent.headers["authorization"] == "Bearer upstream-key"
     assert key not in repr(upstream.requests)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_responses_get_memories_and_embeddings_pass_through(
+    stream, proxy, keys, upstream, namespace
+):
+    proxy.call("remember", keys["ash"], content=FACT, namespace=namespace)
+    client = client_of(proxy, namespace, keys["ash"])
+    reply = client.responses.create(model="m", input=QUESTION, stream=stream)
+    assert (list(reply)[-1].response if stream else reply).output_text == ANSWER
+    assert client.embeddings.create(model="m", input="Bees").data[0].embedding
+    asked, embedded = upstream.requests
+    assert (asked.path, FACT in asked.text) == ("/v1/responses", True)
+    assert (embedded.path, embedded.body["input"]) == ("/v1/embeddings", "Bees")
+    eventually(lambda: len(stored(proxy, namespace, keys["ash"])) >= 3)
+    assert stored(proxy, namespace, keys["ash"])[1:] == [("user", QUESTION), ("assistant", ANSWER)]
+
+
+def test_anthropics_client_converses_with_thinking(proxy, keys, upstream, namespace):
+    key, upstream.chat = keys["ash"], thinking(ANSWER)
+    proxy.call("remember", key, content=FACT, namespace=namespace)
+    client = anthropic.Anthropic(base_url=f"{proxy.url}/proxy{namespace}", api_key=key)
+    with client.messages.stream(**CHAT, max_tokens=100) as stream:
+        history = [user(QUESTION), assistant(stream.get_final_message().content), user("Go on.")]
+    client.beta.messages.create(
+        model="m", messages=history, max_tokens=100, betas=["a-beta"], extra_query={"beta": "true"}
+    )
+    sent = upstream.requests[1]
+    assert FACT in sent.text
+    assert "signature" in sent.text
+    assert (sent.path, sent.headers["anthropic-beta"]) == ("/v1/messages?beta=true", "a-beta")
+    assert sent.headers["x-api-key"] == "upstream-key"
+    assert key not in repr(upstream.requests)
+    eventually(lambda: len(stored(proxy, namespace, key)) == 5)
+
+
+def test_two_users_behind_one_key_are_kept_apart(proxy, keys, upstream, namespace):
+    key = keys["ash"]
+    chat = client_of(proxy, namespace, key).chat.completions
+    chat.create(model="m", messages=[user(FACT)], user="ana@example.com")
+    eventually(lambda: stored(proxy, namespace, key))
+    chat.create(**CHAT, user="ben@example.com")
+    chat.create(**CHAT)
+    chat.create(**CHAT, extra_headers={"Stash-User": "ana@example.com"})
+    assert [FACT in request.text for request in upstream.requests[1:]] == [False, False, True]
+    with pytest.raises(openai.BadRequestError, match="user"):
+        chat.create(**CHAT, extra_headers={"Stash-User": ""})
 
 
 def test_a_key_reaches_only_its_own_memories(proxy, keys, upstream, namespace):
