@@ -63,7 +63,7 @@ def time_hooks(service, folder, rounds):
             output = subprocess.check_output(
                 [*STASH, "hook", "--namespace", NAMESPACE],
                 input=given,
-                env=environment_with(url=url, home=folder / "home"),
+                env=environment_with(url=url, home=folder / "home", autostart="off"),
                 text=True,
                 stderr=subprocess.DEVNULL,
             )

@@ -24,6 +24,7 @@ settings.load_profile("seeded")
 # A developer's own settings must never point a test at their memories.
 for name in [name for name in os.environ if name.startswith("STASH_") and name != "STASH_CACHE"]:
     del os.environ[name]
+os.environ["STASH_AUTOSTART"] = "off"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from stash.cli.address import running_server
+from stash.client.local_server import running_server
 from stash.client.transport import Reply, Transport, UnreachableError
 from stash.domain.errors import UnauthenticatedError
 from stash.home import load_environment

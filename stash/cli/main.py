@@ -15,7 +15,7 @@ from stash.home import load_environment
 
 _REST = "Further operations"
 _SECTIONS = {
-    "Run": "serve worker stdio consolidate connect hook demo doctor keys",
+    "Run": "serve stop worker stdio consolidate connect hook demo doctor keys",
     "Remember and recall": "remember recall briefing explain correct forget restore purge stats",
     "Move data": "import export rollback backup",
     _REST: "",

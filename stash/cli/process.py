@@ -3,16 +3,23 @@
 import asyncio
 import gc
 import signal
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
-
-import uvloop
 
 from stash.cli.worker_process import OnDemandWorker
 from stash.home import load_environment
 from stash.logs import configure_logging
 from stash.runtime import Runtime, open_runtime
 from stash.settings import read_settings
+
+if sys.platform == "win32":
+    # Its event loop takes no signal handlers. There, asyncio.run cancels the work on Ctrl-C.
+    _run_loop, _SIGNALS = asyncio.run, ()
+else:
+    import uvloop
+
+    _run_loop, _SIGNALS = uvloop.run, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 Result = TypeVar("Result")
 
@@ -34,7 +41,7 @@ def run(work: Callable[[Runtime], Awaitable[Result]], *, service: bool = False) 
                 task.cancel()
             signals.append(number)
 
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in _SIGNALS:
             if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
                 asyncio.get_running_loop().add_signal_handler(number, stop, number)
         async with open_runtime(settings, OnDemandWorker(settings).start) as runtime:
@@ -44,6 +51,6 @@ def run(work: Callable[[Runtime], Awaitable[Result]], *, service: bool = False) 
             return await work(runtime)
 
     try:
-        return uvloop.run(until_signalled())
+        return _run_loop(until_signalled())
     except asyncio.CancelledError:
         raise SystemExit(0 if service else 128 + signals[0]) from None

@@ -8,10 +8,10 @@ from contextlib import AsyncExitStack
 import click
 
 from stash import __version__
-from stash.cli.address import published
 from stash.cli.process import run
 from stash.cli.supervisor import supervise_worker
 from stash.client.configuration import KEY_PLACEHOLDER, mcp_configuration
+from stash.client.local_server import published
 from stash.domain.errors import SetupError
 from stash.runtime import Runtime
 from stash.server.app import build_app

@@ -20,6 +20,7 @@ from stash.home import home_folder
 
 _STEP_BYTES = 1 * MB
 _REPLY_PATIENCE_SECONDS = 5
+_OWED_SECONDS = 7 * 24 * 3600
 
 
 @dataclass(slots=True)
@@ -77,6 +78,15 @@ def catch_up(transport: Transport) -> None:
             _store_new_turns(transport, bookmark)
         else:
             path.unlink(missing_ok=True)
+    for path in _bookmarks().glob("*.owed"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _OWED_SECONDS:
+                path.unlink()
+
+
+def owed_briefing(session: str | None) -> Path:
+    """A file that exists while a session, which began when Stash was down, awaits its briefing."""
+    return _bookmarks() / f"{_short_hash(session or '')}.owed"
 
 
 def _store_new_turns(transport: Transport, bookmark: Bookmark) -> str:

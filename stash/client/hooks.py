@@ -1,33 +1,46 @@
-"""Claude Code's hook events. Nothing here makes the agent wait long, or stops it."""
+"""The hook events of Claude Code and Codex. Nothing here makes the agent wait long, or stops it."""
 
+import json
 import os
-import select
 import threading
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, NoReturn
+from typing import Any, TypeVar
 
 from stash.capture.relevant import Relevant
-from stash.capture.turns import TurnReader
-from stash.client.bookmarks import Bookmark, capture, catch_up
-from stash.client.configuration import HOOK_EVENTS
+from stash.capture.transcripts import TranscriptReader
+from stash.client import local_server
+from stash.client.bookmarks import Bookmark, capture, catch_up, owed_briefing
 from stash.client.projects import plain_namespace, project_namespace
-from stash.client.transport import Transport, UnreachableError, known_url
+from stash.client.transport import Transport
 from stash.domain import paths
 from stash.domain.errors import StashError, UnavailableError
+from stash.home import home_folder
+
+Answer = TypeVar("Answer")
+
+CAPTURE_EVENTS = ("PreCompact", "Stop", "SessionEnd")
+HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", *CAPTURE_EVENTS)
 
 _ANSWER_SECONDS = 1.0
-_CAPTURE_SECONDS = 0.06
+_CAPTURE_SECONDS = 0.1
+# A first start downloads PostgreSQL and a model.
+_START_SECONDS = 300
 # Claude Code moves context of over 10,000 characters to a file.
 _BRIEFING_TOKENS = 1500
+_CONTEXT_TOKENS = 2300
 
 
 class Hook:
     def __init__(self, event: Mapping[str, Any], namespace: str | None = None) -> None:
         self._event = event
+        self._session = self._field("session_id") or None
         if namespace:
-            self._namespaces = [paths.normalise(namespace)]
+            paths.normalise(namespace)
+            self._namespaces = [namespace]
         else:
             # `cwd` follows the agent into other folders; the session stays with its project.
             folder = os.environ.get("CLAUDE_PROJECT_DIR") or self._field("cwd") or Path.cwd()
@@ -38,35 +51,77 @@ class Hook:
         """The hook's output, if it has any."""
         name = self._field("hook_event_name")
         if name == "SessionStart":
-            try:
-                return _with_context(name, self._start())
-            except StashError as error:
-                # Said once a session, where the user sees it.
-                return {"systemMessage": f"Stash memory is unavailable. {error}"}
+            return self._start()
         if name == "UserPromptSubmit":
-            return _with_context(name, self._relevant())
-        if name in HOOK_EVENTS:
-            self._capture()
+            # A session that is killed has no stop event, but is caught up with later.
+            self._bookmark()
+            return _with_context(name, self._for_prompt())
+        if name in CAPTURE_EVENTS and (bookmark := self._bookmark()):
+            last_reply = self._field("last_assistant_message")
+            try:
+                _in_time(lambda: capture(_server(), bookmark, last_reply), _CAPTURE_SECONDS)
+            except UnavailableError:
+                self._hand_over()
         return None
 
-    def _start(self) -> str:
-        arguments = {"namespaces": [*self._namespaces, "/self"], "max_tokens": _BRIEFING_TOKENS}
-        briefing = _in_time(lambda: _server().call("briefing", arguments).result["text"])
-        _detached(lambda: catch_up(_server()), wait=0)
+    def finish(self) -> None:
+        """Do what the agent was not kept waiting for, in a process of its own."""
+        deadline = time.monotonic() + _START_SECONDS
+        if not (os.environ.get("STASH_URL") or local_server.any_running_server()):
+            time.sleep(3)  # Time for a server that was just started to take its lock.
+            while local_server.server_process() and not local_server.running_server():
+                if time.monotonic() > deadline:
+                    return
+                time.sleep(0.2)
+        server = _server(start=False)
+        if self._field("hook_event_name") == "SessionStart":
+            catch_up(server)
+        elif bookmark := self._bookmark():
+            capture(server, bookmark, self._field("last_assistant_message"))
+
+    def _start(self) -> dict[str, Any] | None:
+        try:
+            return _with_context("SessionStart", _in_time(self._briefing, _ANSWER_SECONDS))
+        except StashError as error:
+            with suppress(OSError):
+                home_folder().mkdir(0o700, parents=True, exist_ok=True)
+                owed_briefing(self._session).parent.mkdir(parents=True, exist_ok=True)
+                owed_briefing(self._session).touch()
+            # Said once a session, where the user sees it.
+            return {"systemMessage": f"Stash memory is unavailable. {error}"}
+        finally:
+            self._hand_over()
+
+    def _briefing(self) -> str:
+        arguments = {
+            "namespaces": [*self._namespaces, "/self"],
+            "max_tokens": _BRIEFING_TOKENS,
+            "session": self._session,
+        }
+        briefing = _server().call("briefing", arguments).result["text"]
         return f"This project's namespace in Stash is {self._namespaces[0]}.\n{briefing}"
 
-    def _relevant(self) -> str:
-        # A session that is interrupted or killed has no stop event, but is caught up with later.
-        self._bookmark()
-        turns = TurnReader().read({"role": "user", "content": self._field("prompt")})
-        return _in_time(
-            lambda: Relevant(self._namespaces, turns).fetch(_server().call, _ANSWER_SECONDS)
-        )
+    def _for_prompt(self) -> str:
+        """What bears on the prompt, after the briefing if the session has not had it yet."""
+        owed = owed_briefing(self._session)
+        turns = TranscriptReader().read({"role": "user", "content": self._field("prompt")})
 
-    def _capture(self) -> None:
-        if bookmark := self._bookmark():
-            server, last_reply = _server(), self._field("last_assistant_message")
-            _detached(lambda: capture(server, bookmark, last_reply), wait=_CAPTURE_SECONDS)
+        def fetch() -> str:
+            shown = [self._briefing()] if owed.exists() else []
+            room = {"max_tokens": _CONTEXT_TOKENS - _BRIEFING_TOKENS} if shown else {}
+            namespaces = [*self._namespaces, "/self"]
+            relevant = Relevant(namespaces, turns, session=self._session, shown=shown, **room)
+            block = relevant.fetch_blocks(_server().call, _ANSWER_SECONDS).relevant
+            return "\n".join([*shown, block]).strip()
+
+        context = _in_time(fetch, _ANSWER_SECONDS)
+        with suppress(OSError):
+            owed.unlink()
+        return context
+
+    def _hand_over(self) -> None:
+        event = json.dumps(self._event).encode()
+        local_server.detach("hook", "--finish", "--namespace", self._namespaces[0], given=event)
 
     def _bookmark(self) -> Bookmark | None:
         if not (transcript := self._field("transcript_path")):
@@ -80,11 +135,16 @@ class Hook:
         return value if isinstance(value, str) else ""
 
 
-def _server() -> Transport:
-    """Never the default address: a developer's own program may be listening there."""
-    if url := known_url():
+def _server(*, start: bool = True) -> Transport:
+    """Never the default address or a stale one: a developer's own program may listen there."""
+    if url := os.environ.get("STASH_URL") or local_server.any_running_server():
         return Transport(url)
-    raise UnreachableError("No server is running. Start `stash serve`, or set STASH_URL.")
+    if start:
+        local_server.start_in_background()
+    raise UnavailableError(
+        "The server is starting, and memories will come with a later prompt. "
+        f"If they do not, see {local_server.log_file()}."
+    )
 
 
 def _with_context(event: str, context: str) -> dict[str, Any] | None:
@@ -92,9 +152,9 @@ def _with_context(event: str, context: str) -> dict[str, Any] | None:
     return {"hookSpecificOutput": output} if context else None
 
 
-def _in_time(ask: Callable[[], str]) -> str:
+def _in_time(ask: Callable[[], Answer], seconds: float) -> Answer:
     """A socket's timeout bounds neither a name lookup nor a reply that trickles in."""
-    outcomes: SimpleQueue[str | Exception] = SimpleQueue()
+    outcomes: SimpleQueue[Answer | Exception] = SimpleQueue()
 
     def run() -> None:
         try:
@@ -102,35 +162,11 @@ def _in_time(ask: Callable[[], str]) -> str:
         except Exception as error:
             outcomes.put(error)
 
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    thread.join(_ANSWER_SECONDS)
+    threading.Thread(target=run, daemon=True).start()
     try:
-        outcome = outcomes.get_nowait()
+        outcome = outcomes.get(timeout=seconds)
     except Empty:
-        raise UnavailableError(f"Stash did not answer within {_ANSWER_SECONDS:g} s.") from None
+        raise UnavailableError(f"Stash did not answer within {seconds:g} s.") from None
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
-
-
-def _detached(work: Callable[[], None], wait: float) -> None:
-    """Run in a process that outlives the hook. Work that is quick is done when this returns."""
-    ended, alive = os.pipe()
-    if os.fork() == 0:
-        _run_alone(work)
-    os.close(alive)
-    select.select([ended], [], [], wait)
-    os.close(ended)
-
-
-def _run_alone(work: Callable[[], None]) -> NoReturn:
-    try:
-        os.setsid()
-        # Claude Code waits until the hook's pipes are closed.
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        for stream in range(3):
-            os.dup2(nowhere, stream)
-        work()
-    finally:
-        os._exit(0)  # After a failure, the bookmark has a later hook try again.

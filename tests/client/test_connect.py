@@ -25,13 +25,15 @@ def for_remote(client):
 
 
 def test_each_client_gets_its_own_format():
-    typed = {"stash": {"type": "http", **REMOTE}}
-    assert json.loads(for_remote("claude-code"))["mcpServers"] == typed
-    assert json.loads(for_remote("VS Code")) == {"servers": typed}
-    assert json.loads(for_remote("cursor")) == {"mcpServers": {"stash": REMOTE}}
-    assert tomllib.loads(for_remote("codex")) == {
-        "mcp_servers": {"stash": {"url": REMOTE["url"], "http_headers": REMOTE["headers"]}}
+    core = REMOTE | {"url": f"{URL}/mcp?tools=core"}
+    assert json.loads(for_remote("claude-code"))["mcpServers"] == {
+        "stash": {"type": "http", **core}
     }
+    assert json.loads(for_remote("VS Code")) == {"servers": {"stash": {"type": "http", **REMOTE}}}
+    assert json.loads(for_remote("cursor")) == {"mcpServers": {"stash": REMOTE}}
+    codex = tomllib.loads(for_remote("codex"))
+    assert codex["mcp_servers"] == {"stash": {"url": core["url"], "http_headers": core["headers"]}}
+    assert codex["hooks"] == json.loads(for_remote("claude-code"))["hooks"]
 
 
 def test_claude_desktop_starts_stash_or_a_bridge_to_it():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stash.cli import backend, demo
-from stash.cli.address import running_server
+from stash.client.local_server import running_server
 from stash.client.transport import Transport
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """`stash hook`"""
 
 import json
+import os
 import sys
 
 import click
@@ -21,17 +22,24 @@ class _NeverBlocking(click.Command):
 @click.command("hook", cls=_NeverBlocking)
 @click.argument("label", required=False)
 @click.option("--namespace", help="Use this namespace in place of the repository's own.")
-def command(label: str | None, namespace: str | None) -> None:
-    """Give Claude Code memory: answer the hook event on standard input.
+@click.option("--finish", is_flag=True, hidden=True)
+def command(label: str | None, namespace: str | None, finish: bool) -> None:
+    """Give Claude Code or Codex memory: answer the hook event on standard input.
 
-    `stash connect claude-code` prints the settings that call it. The input names the event, so
-    LABEL is only for whoever reads those settings.
+    `stash connect` writes the settings that call it. The input names the event, so LABEL is only
+    for whoever reads those settings. With STASH_HOOKS=off it does nothing.
     """
-    from stash.client.hooks import Hook
-
     try:
         load_environment()
-        if output := Hook(_event(), namespace).respond():
+        event = _event()
+        if os.environ.get("STASH_HOOKS", "").lower() in ("off", "false", "0"):
+            return
+        from stash.client.hooks import Hook
+
+        hook = Hook(event, namespace)
+        if finish:
+            hook.finish()
+        elif output := hook.respond():
             click.echo(json.dumps(output))
     except Exception as error:  # The agent carries on without memory, whatever the cause.
         click.echo(f"stash hook: {error}", err=True)
@@ -43,5 +51,5 @@ def _event() -> dict[str, object]:
     except ValueError:
         event = None
     if not isinstance(event, dict):
-        raise InvalidInputError("Standard input must be the JSON of a Claude Code hook event.")
+        raise InvalidInputError("Standard input must be the JSON of an agent's hook event.")
     return event

@@ -1,11 +1,11 @@
 """One PostgreSQL data folder and the server process that runs on it."""
 
 import os
-import pwd
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -14,6 +14,9 @@ from typing import Any, NamedTuple
 
 from stash.database.local.locks import is_held, locked
 from stash.domain.errors import SetupError
+
+if sys.platform != "win32":
+    import pwd
 
 ROLE = "stash"
 PORT = 5432  # It only names the socket.
@@ -139,8 +142,9 @@ class Cluster:
         if os.geteuid() == 0:
             owner = data.stat()
             identity = {"user": owner.st_uid, "group": owner.st_gid, "extra_groups": []}
-            # The child enters the folder as root, so no parent folder need be open to its user.
-            path = Path("/proc/self/cwd")
+            if sys.platform == "linux":
+                # The child enters the folder as root, so no parent need be open to its user.
+                path = Path("/proc/self/cwd")
         try:
             with self.log.open("ab") as log:
                 return subprocess.Popen(
@@ -167,7 +171,7 @@ class Cluster:
         return SetupError(f"Stash's PostgreSQL could not {action}: {cause} (see {self.log}).")
 
 
-def _unprivileged_account() -> pwd.struct_passwd:
+def _unprivileged_account() -> "pwd.struct_passwd":
     for name in ("stash", "postgres", "nobody"):
         with suppress(KeyError):
             return pwd.getpwnam(name)

@@ -1,16 +1,19 @@
 """File locks. The kernel drops them when their holders die, so `kill -9` leaves none stale."""
 
-import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+if sys.platform != "win32":
+    import fcntl
 
 
 @contextmanager
 def locked(path: Path, *, shared: bool = False) -> Iterator[int]:
     """Wait for the lock. A child that inherits the yielded descriptor keeps holding it."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    descriptor = os.open(path, os.O_RDONLY | (0 if path.is_dir() else os.O_CREAT), 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield descriptor

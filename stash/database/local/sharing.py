@@ -1,8 +1,7 @@
 """Stash processes share one server: the first in starts it and the last one out stops it."""
 
-import fcntl
 import logging
-import os
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -24,6 +23,11 @@ WATCH_SECONDS = 1
 @contextmanager
 def local_server(home: Path, cache: Path) -> Iterator[str]:
     """Start or join the server under `home`, keep it running, and yield its DSN."""
+    if sys.platform == "win32":
+        raise SetupError(
+            "Stash cannot run its own PostgreSQL on Windows. Run Stash in WSL, or set "
+            "STASH_POSTGRES_DSN to a PostgreSQL server that has pgvector."
+        )
     folder = data_folder(home).parent
     turn, users = folder / "turn.lock", folder / "users.lock"
 
@@ -69,10 +73,8 @@ def _addressable(folder: Path) -> Iterator[Path]:
     if len(bytes(socket_path(folder))) <= SOCKET_PATH_BYTES and "," not in str(folder):
         yield folder
         return
-    with tempfile.TemporaryDirectory(prefix="stash-", dir="/tmp") as short, ExitStack() as stack:
-        descriptor = os.open(short, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_SH)  # systemd-tmpfiles spares a locked folder.
+    # systemd-tmpfiles spares a locked folder.
+    with tempfile.TemporaryDirectory(prefix="stash-", dir="/tmp") as short, locked(Path(short)):
         link = Path(short) / "socket"
         link.symlink_to(folder)
         yield link
