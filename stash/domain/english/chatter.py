@@ -25,6 +25,7 @@ _TALK = "|".join(_LISTS["conversation"].split())
 _CONVERSATION = re.compile(rf"[!?](?:\s|$)|\b(?:{_TALK})\b", re.IGNORECASE)
 _FLAG = re.compile(r"--?[A-Za-z]")
 _TAKING = entries("use uses takes needs requires accepts passes flag option")
+_STATIVE = entries(lexicon.MEANINGS["many"]) | entries(lexicon.MEANINGS["linking"])
 _FIRST_PERSON = entries("i we my our")
 _FUTURE = entries(GRAMMAR["future"])
 _CHANGING = entries(lexicon.VERBS["changing"]) | entries("leave join start go")
@@ -213,6 +214,6 @@ def is_code(words: list[Word], clause: Clause | None) -> bool:
             return True
     # "Secrets fly secrets set KEY" has a subject and a verb, but none of the small words of prose.
     bare = not any(word.is_mark or word.lower in lexicon.FUNCTION_WORDS for word in words)
-    if not (bare and clause and clause.verb.form == Form.PLAIN):
+    if not (bare and clause and clause.verb.form == Form.PLAIN) or clause.verb.verb in _STATIVE:
         return False
     return len(clause.rest) > 1 and clause.rest[0].text.islower() and not clause.rest[0].date

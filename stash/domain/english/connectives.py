@@ -100,7 +100,7 @@ def _joints(words: Words) -> Iterator[tuple[int, int, Link, bool]]:
                 if phrases.length_at(plain, at) == length:
                     yield at, at + length, link, is_clause
                     break
-        elif (word in _BREAKS and not _is_range(words, at)) or word in ("but", "whereas"):
+        elif (word in _BREAKS and not _is_in_value(words, at)) or word in ("but", "whereas"):
             yield at, at + 1, Link.NONE, True
         elif word in ("which", "who", "although", "though") and before == ",":
             if word != "who" and parse_clause(words[: at - 1]):
@@ -109,10 +109,11 @@ def _joints(words: Words) -> Iterator[tuple[int, int, Link, bool]]:
             yield at, at + 1, Link.AND, True
 
 
-def _is_range(words: Words, at: int) -> bool:
-    """Say whether a dash or a colon stands between numbers, as in "9 - 5"."""
+def _is_in_value(words: Words, at: int) -> bool:
+    """Say whether a dash or a colon is part of a value, as in "9 - 5" and ":testing"."""
     sides = [word.text[0].isdigit() for word in (*words[at - 1 : at], *words[at + 1 : at + 2])]
-    return words[at].text != ";" and sides == [True, True]
+    prefix = words[at].text in "-:" and any(word.attached for word in words[at + 1 : at + 2])
+    return prefix or (words[at].text != ";" and sides == [True, True])
 
 
 def _is_consequence(words: Words, at: int) -> bool:

@@ -38,6 +38,7 @@ MOST_SENTENCES = 2000
 STATES = "states"
 
 _LABEL = re.compile(r"[*_\[]{0,2}([^\W\d][\w .'’-]{0,40}?)[*_\]]{0,2}:[*_]{0,2}(?:\s+|$)")
+_TAG = re.compile(r"^\[[\w -]{1,20}\] +")
 _LABELS, _CORRECTING, _UNSURE_LABELS = (
     entries(GRAMMAR[name]) for name in ("labels", "correcting_labels", "unsure_labels")
 )
@@ -113,6 +114,7 @@ def _one_by_one(clause: Clause) -> list[Clause]:
 
 def _split_label(sentence: str) -> tuple[str, str]:
     """Return a label such as "Note:" or "Staging:", if there is one, and the rest."""
+    sentence = _TAG.sub("", sentence)
     match = _LABEL.match(sentence)
     if not match or len(words := match[1].lower().split()) > 4:
         return "", sentence
