@@ -93,7 +93,8 @@ FROM unnest(:namespace_ids::bigint[], :ids::bigint[]) WITH ORDINALITY
     FROM stash.communities WHERE (namespace_id, id) = (wanted.namespace_id, wanted.id) OFFSET 0
 ) c, LATERAL (
     SELECT member.place, e.id, e.from_entity, e.from_key, e.relation_type, e.to_entity, e.to_key,
-           e.fact_id AS source_fact_id, fact.content AS fact, fact.confidence, r.status,
+           e.fact_id AS source_fact_id, fact.content AS fact, fact.confidence,
+           (SELECT * FROM stash.shown_status(c.namespace_id, e.fact_id, r.status)) AS status,
            r.created_at, member.place > c.relationships - c.bridges AS bridge
     FROM unnest(c.central) WITH ORDINALITY AS member (id, place), LATERAL (
         SELECT status, created_at FROM stash.live

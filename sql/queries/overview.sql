@@ -58,7 +58,18 @@ SELECT r.id, r.kind AS type, left(r.content, :characters) AS content,
                WHERE c.decided_at IS NOT NULL AND NOT c.forgotten AND made.method = 'clash'
                  AND c.old_id = r.id AND c.resolution = 'new_value_correct'
            )
-       ) THEN 'ruled_out' ELSE r.status END AS status,
+       ) THEN 'ruled_out'
+       WHEN r.kind = 'fact' THEN (SELECT * FROM stash.shown_status(r.namespace_id, r.id, r.status))
+       ELSE r.status END AS status,
+       (
+           SELECT coalesce(jsonb_agg(sentence), '[]') FROM (
+               SELECT left(quote, :characters / 2) AS text,
+                      CASE WHEN bool_or(certain) THEN 'superseded' ELSE 'possibly_outdated' END AS status
+               FROM stash.outdated_in(r.namespace_id, r.id)
+               WHERE r.kind = 'episode' AND r.status = 'current'
+               GROUP BY quote ORDER BY quote LIMIT 3
+           ) sentence
+       ) AS outdated,
        said.id AS episode_id, coalesce(said.occurred_at, r.occurred_at) AS said_at,
        coalesce(said.speaker, said.role, said.source) AS said_by,
        left(said.quote, :characters) AS quote,

@@ -37,6 +37,8 @@ class Preview(TypedDict):
     content: str
     # As elsewhere, or ruled_out for a fact that a person found to be wrong.
     status: str
+    # The `text` and `status` of up to three statements of an episode that may no longer hold.
+    outdated: list[dict[str, str]]
     # The latest episode that says it: the speaker, role or source, the time and the words.
     episode_id: int | None
     said_by: str | None

@@ -23,6 +23,8 @@ class CausalLink(TypedDict):
     effect_fact_id: int
     cause: str
     effect: str
+    cause_status: str
+    effect_status: str
     confidence: float
     method: str
     created_at: datetime

@@ -84,3 +84,30 @@ async def test_a_preview_says_who_said_it_and_whether_it_was_ruled_out(stash):
     ]
     await stash.call("resolve_contradiction", id=clash["id"], resolution="new_value_correct")
     assert await previews("status") == [("ruled_out",), ("current",)]
+
+
+async def test_the_graph_never_gives_an_outdated_value_as_current(stash):
+    old, _ = await learn(
+        stash, ("2024-01-01", "Larkspur uses Redis"), ("2024-01-01", "Noor keeps bees")
+    )
+    redis, bees = [(await fact_with(stash, word))["id"] for word in ("Redis", "bees")]
+    await stash.call("create_causal_link", cause_id=redis, effect_id=bees)
+    await stash.remember("We have no cache any more.", replaces=[old])
+    [update] = await stash.call("list_updates", status="all")
+
+    async def shown():
+        graph = await stash.call("query_graph")
+        near = await stash.call("query_graph", entity="Larkspur")
+        edges = [*graph["relationships"], *near["relationships"]]
+        [link] = await stash.call("list_causal_links")
+        return [edge["status"] for edge in edges if edge["to_entity"] == "Redis"], link[
+            "cause_status"
+        ]
+
+    assert await shown() == ([], "superseded")
+    await stash.call("resolve_update", id=update["id"], resolution="open")
+    await drain(stash)
+    assert await shown() == (["possibly_outdated"] * 2, "possibly_outdated")
+    assert "Redis (possibly outdated)." in str(await stash.call("query_graph"))
+    [episode] = await stash.call("list_previews", ids=update["old_id"])
+    assert episode["outdated"] == [{"text": "Larkspur uses Redis", "status": "possibly_outdated"}]
