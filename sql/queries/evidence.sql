@@ -111,7 +111,8 @@ SET adopted_at = CASE WHEN :apart THEN now() END,
 WHERE namespace_id = :namespace_id AND fact_id = ANY (:ids);
 
 -- name: relied_on
--- Those of the facts that a person has ruled on or built on.
+-- Those of the facts that a person has ruled on or built on, and those that were read in a text
+-- which has since lost words, and may no longer say whom they are about.
 SELECT ARRAY(
     SELECT f.id FROM stash.facts f
     WHERE f.namespace_id = :namespace_id AND f.id = ANY (:ids)
@@ -119,6 +120,11 @@ SELECT ARRAY(
           SELECT FROM stash.sources s
           JOIN stash.live r ON (r.namespace_id, r.id) = (s.namespace_id, s.record_id)
           WHERE s.namespace_id = f.namespace_id AND s.source_id = f.id AND r.origin = 'asserted'
+      ) OR EXISTS (
+          SELECT FROM stash.sources s
+          JOIN stash.live r ON (r.namespace_id, r.id) = (s.namespace_id, s.source_id)
+          WHERE s.namespace_id = f.namespace_id AND s.record_id = f.id AND r.status = 'current'
+            AND strpos(r.content, '[…]') > 0
       ))
 );
 

@@ -24,10 +24,6 @@ class Kind(StrEnum):
     STANDING = "standing"
 
 
-RECALLABLE = frozenset(
-    {Kind.EPISODE, Kind.FACT, Kind.CLAIM, Kind.PATTERN, Kind.FAILURE, Kind.SUMMARY}
-)
-
 # The origin of what a caller stated, as opposed to what a reasoner derived.
 ASSERTED = "asserted"
 

@@ -1,12 +1,12 @@
 """Facts that no reasoner proposed: confirmed hypotheses, corrections and imports."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from stash.domain.english.comparison import relate
-from stash.domain.english.reading import read_assertion
+from stash.domain.english import read_assertion, relate
 from stash.domain.episodes import NewEpisode
 from stash.domain.evidence import Evidence
 from stash.domain.gates import Policy, Witness
@@ -31,10 +31,10 @@ class Draft(NamedTuple):
 
 
 async def draft_assertion(
-    runtime: Runtime, text: str, *, source: str, confidence: float = 0.9
+    runtime: Runtime, text: str, *, source: str, confidence: float = 0.9, speaker: str | None = None
 ) -> Draft:
     """Read and embed a sentence, with no transaction open."""
-    statement = read_assertion(text, datetime.now(UTC))
+    statement = await asyncio.to_thread(read_assertion, text, datetime.now(UTC), speaker)
     [prepared] = await runtime.index.prepare([text])
     statement = replace(statement, content=text, confidence=confidence, tentative=False)
     return Draft(NewEpisode(text, source=source), statement, prepared)
@@ -47,7 +47,7 @@ async def record(change: Change, runtime: Runtime, draft: Draft) -> Evidence:
     support = Witness(**row).support(draft.statement.confidence)
     statement = replace(draft.statement, quote="")
     return Evidence(
-        episode_id, 0, statement, draft.episode.content, support, Policy.ASSERTED, ASSERTED
+        episode_id, 0, statement, draft.episode.content, support, Policy.ASSERTED, ASSERTED, start=0
     )
 
 

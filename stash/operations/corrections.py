@@ -1,5 +1,6 @@
 """Changing what Stash believes."""
 
+import asyncio
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -13,9 +14,10 @@ from stash.domain.access import Scope
 from stash.domain.episodes import NewEpisode
 from stash.domain.errors import ConflictError, InvalidInputError
 from stash.domain.records import Kind, Record
+from stash.domain.redaction import Quoted, Text
 from stash.domain.text import shorten
 from stash.knowledge import rulings, updates
-from stash.knowledge.assertions import draft_assertion
+from stash.knowledge.assertions import Draft, draft_assertion
 from stash.knowledge.corrections import correct_episode, correct_fact
 from stash.store import causal_links, links, records
 from stash.store.changes import Change
@@ -33,6 +35,8 @@ _ECHO_TOKENS = 250
 class Correct(ById):
     content: Content
     """What it should say, as a whole text that stands alone."""
+    never_true: bool = False
+    """True if the old text was a mistake all along, false if things have changed since."""
 
 
 class Corrected(TypedDict):
@@ -41,7 +45,7 @@ class Corrected(TypedDict):
     namespace: str
     content: str
     replaced_id: int
-    # The episode that records the correction. Forgetting it undoes the correction.
+    # The episode that records the correction.
     episode_id: int
 
 
@@ -65,24 +69,31 @@ class Linked(TypedDict):
 
 @operation(Scope.WRITE, audience="core")
 async def correct(call: Call, arguments: Correct) -> Corrected:
-    """Replace a fact or an episode that is wrong, by its id from recall. The old one stays in the
-    history, and the result has the new one's id."""
-    old = await call.find(arguments.id, Kind.FACT, Kind.EPISODE)
+    """Replace a fact, an episode or a profile's sentence that is wrong, by its id. The old one
+    stays in the history, and the result has the new one's id."""
+    old = await call.find(arguments.id, Kind.FACT, Kind.EPISODE, Kind.STANDING)
     content, runtime = arguments.content, call.runtime
+    if old.kind is Kind.STANDING:
+        old, content = await _in_its_episode(call, old, content)
     if old.kind is Kind.FACT:
-        limits.check_size("content", content, limits.NOTE_BYTES)
-        draft = await draft_assertion(runtime, content, source="correction", confidence=0.95)
-        draft = draft._replace(episode=replace(draft.episode, expires_at=old.expires_at))
-        async with call.changing(old.namespace_id) as change:
-            await _still_current(call, change, old)
-            new_id, episode_id = await correct_fact(change, runtime, old.id, draft)
+        draft = await _draft(call, old, arguments)
     else:
         [prepared] = await runtime.index.prepare([content])
-        async with call.changing(old.namespace_id) as change:
+    async with call.changing(old.namespace_id) as change:
+        if made := await change.row("decisions.correction", id=old.id, content=content):
+            new_id, episode_id = made["id"], made["episode_id"]
+        elif old.kind is Kind.FACT:
+            await _still_current(call, change, old)
+            new_id, episode_id = await correct_fact(change, runtime, old.id, draft)
+        else:
             await _still_current(call, change, old)
             labels = await change.row("versions.episode", id=old.id)
             episode = NewEpisode(content, old.occurred_at, expires_at=old.expires_at, **labels)
-            new_id = episode_id = await correct_episode(change, runtime, old.id, episode, prepared)
+            new_id = episode_id = await correct_episode(
+                change, runtime, old.id, episode, prepared, is_typed=True
+            )
+            if arguments.never_true:
+                await change.run("versions.never_held", id=old.id)
     return Corrected(
         id=new_id,
         type=old.kind,
@@ -91,6 +102,38 @@ async def correct(call: Call, arguments: Correct) -> Corrected:
         replaced_id=old.id,
         episode_id=episode_id,
     )
+
+
+async def _in_its_episode(call: Call, statement: Record, content: str) -> tuple[Record, str]:
+    """The episode of a standing statement, and its text with that sentence replaced."""
+    async with call.runtime.database.connect() as connection:
+        cited = await connection.row(
+            "versions.cited", namespace_id=statement.namespace_id, id=statement.id
+        )
+    if not cited:
+        raise InvalidInputError("id: this pin is not of an episode. Unpin it, and pin a new text.")
+    episode = await call.find(cited["source_id"], Kind.EPISODE)
+    quoted = Quoted(cited["quote"], cited["start"])
+    spans = await asyncio.to_thread(Text(episode.content).locate, quoted)
+    if not spans:
+        raise ConflictError(f"id: episode {episode.id} has just changed. Correct that instead.")
+    content = episode.content[: spans[0].start] + content + episode.content[spans[-1].end :]
+    limits.check_size("content", content, limits.EPISODE_BYTES)
+    return episode, content
+
+
+async def _draft(call: Call, old: Record, arguments: Correct) -> Draft:
+    """The correction of a fact. One of a fact that was never true takes its place in time."""
+    limits.check_size("content", arguments.content, limits.NOTE_BYTES)
+    async with call.runtime.database.connect() as connection:
+        labels = await connection.row("versions.labels", namespace_id=old.namespace_id, id=old.id)
+    episode = NewEpisode(arguments.content, expires_at=old.expires_at, **(labels or {}))
+    draft = await draft_assertion(
+        call.runtime, episode.content, source="correction", confidence=0.95, speaker=episode.speaker
+    )
+    if arguments.never_true:
+        episode = replace(episode, occurred_at=old.occurred_at)
+    return draft._replace(episode=episode)
 
 
 @operation(Scope.WRITE)

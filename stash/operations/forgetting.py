@@ -1,11 +1,13 @@
 """Forgetting, undoing it, and erasing for good."""
 
+import asyncio
 from datetime import datetime
 from typing import Self
 
 from pydantic import model_validator
 from typing_extensions import TypedDict
 
+from stash.database.queries import Row
 from stash.dispatch.arguments import (
     Arguments,
     ById,
@@ -21,22 +23,27 @@ from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.errors import ConflictError, NotFoundError
 from stash.domain.records import Kind
-from stash.knowledge import forgetting
+from stash.domain.sentences import split_sentences
+from stash.knowledge import forgetting, redaction
+from stash.knowledge.forgetting import Forgetting
 from stash.recall.hits import Hit
 from stash.recall.search import Options, search
 from stash.recall.terms import terms
 from stash.store import namespaces
+from stash.store.changes import Change
+from stash.store.kinds import DIGESTS
 
 _CANDIDATES = 10
-# These only repeat other records, and go when those do.
-_DIGESTS = (Kind.PATTERN, Kind.SUMMARY)
+_COMPARED = 50
+_TOKENS_A_HIT = 200
+_OPENING = 300
 
 
 class Forget(InNamespaces):
     id: OptionalId = None
     """The record to forget, from a recall or a list."""
     about: Query | None = None
-    """Words that the memory holds. Acts only if exactly one memory holds them all."""
+    """Words of the memory. Acts only if exactly one memory has them all in one sentence."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -68,6 +75,8 @@ class Forgotten(TypedDict):
     message: str
     forgotten: list[Gone]
     shortened_episode_ids: list[int]
+    # Up to 20 records of the namespace that say something else about the same value.
+    still_held: list[Gone]
     candidates: list[Hit]
 
 
@@ -79,53 +88,101 @@ class Restored(TypedDict):
 class Purged(TypedDict):
     ok: bool
     erased: int
+    still_held: list[Gone]
 
 
 class Restorable(Gone):
     namespace: str
     forgotten_at: datetime
     erased_at: datetime
+    occurred_at: datetime
+    content: str | None
+    speaker: str | None
 
 
 @operation(Scope.WRITE, audience="core", destructive=True)
 async def forget(call: Call, arguments: Forget) -> Forgotten:
-    """Forget a memory and all that rests on it. A fact takes its sentences out of its episodes.
+    """Forget a memory, its earlier versions and all that rests on it. A fact takes its words out
+    of every episode that says it.
 
     If `about` is not one clear match, nothing changes and candidates are listed: choose one and
     call again with its id. A person can undo it for 7 days.
     """
     target, candidates = (arguments.id, []) if arguments.id else await _match(call, arguments)
-    if target is None:
-        return {
-            "ok": False,
-            "message": "Nothing was forgotten: no single memory holds all of these words.",
-            "forgotten": [],
-            "shortened_episode_ids": [],
-            "candidates": candidates,
-        }
-    record = await call.find(target)
-    async with call.changing(record.namespace_id) as change:
-        await call.still_there(change, [record])
-        hidden, shortened = await forgetting.forget(change, call.runtime, [target])
+    done = Forgetting({}, [], {})
+    message = "Nothing was forgotten: these words are not the whole of one memory alone."
+    if target is not None:
+        namespace_id, _ = await _locate(call, target)
+        async with call.changing(namespace_id) as change:
+            done = await _forget(call, change, target)
+        state = "Forgotten." if done.hidden else "It is forgotten already."
+        message = f"{state} `stash restore {target}` undoes it."
+    if done.still_held:
+        named = ", ".join(f"{kind} {record_id}" for record_id, kind in done.still_held.items())
+        message += f" These say something else, and still hold its value: {named}."
     return {
-        "ok": True,
-        "message": f"Forgotten. `stash restore {target}` undoes it.",
-        "forgotten": [{"id": record_id, "type": kind} for record_id, kind in hidden.items()],
-        "shortened_episode_ids": shortened,
-        "candidates": [],
+        "ok": target is not None,
+        "message": message,
+        "forgotten": _listed(done.hidden),
+        "shortened_episode_ids": done.shortened,
+        "still_held": _listed(done.still_held),
+        "candidates": candidates,
     }
 
 
+async def _forget(call: Call, change: Change, record_id: int) -> Forgetting:
+    """A record that is forgotten by name already is left as it is."""
+    if await change.value("forgetting.named", ids=[record_id]):
+        sought = await redaction.statements(change, [record_id])
+        holders = await redaction.holding(change, sought)
+        return Forgetting({}, [], await redaction.still_holding(change, sought, holders))
+    done = await forgetting.forget(change, call.runtime, [record_id])
+    if not done.hidden:
+        raise NotFoundError(f"id: record {record_id} has just been erased.")
+    return done
+
+
+def _listed(kinds: dict[int, str]) -> list[Gone]:
+    return [{"id": record_id, "type": kind} for record_id, kind in kinds.items()]
+
+
 async def _match(call: Call, arguments: Forget) -> tuple[int | None, list[Hit]]:
-    """The one memory that holds every word, if there is one. Similarity alone never deletes."""
+    """The one memory that has every word in one sentence, and says nothing else, if there is one.
+
+    Similarity alone never deletes.
+    """
     about = arguments.about or ""
     namespace_ids = await call.covered(arguments.namespaces)
-    found = await search(call.runtime.index, namespace_ids, about, Options(limit=_CANDIDATES))
+    options = Options(limit=_COMPARED, max_tokens=_COMPARED * _TOKENS_A_HIT)
+    found = await search(call.runtime.index, namespace_ids, about, options)
     call.notices.extend(found.notices)
-    hits = [hit for hit in found.hits if hit["type"] not in _DIGESTS]
+    hits = [hit for hit in found.hits if hit["type"] not in DIGESTS]
+    async with call.runtime.database.connect() as connection:
+        rows = await connection.rows("forgetting.matches", ids=[hit["id"] for hit in hits])
     wanted = set(terms(about))
-    holding = [hit for hit in hits if wanted and wanted <= set(terms(hit["content"]))]
-    return (holding[0]["id"] if len(holding) == 1 else None), holding or hits
+    meant = await asyncio.to_thread(lambda: {row["id"]: _meant(row, wanted) for row in rows})
+    memories = set().union(*meant.values())
+    if len(memories) == 1 and None not in memories:
+        return memories.pop(), []
+    return None, ([hit for hit in hits if meant.get(hit["id"])] or hits)[:_CANDIDATES]
+
+
+def _meant(row: Row, wanted: set[str]) -> set[int | None]:
+    """What the words name in a record: itself, facts of it, or None for a part with no id."""
+
+    def holds(text: str) -> bool:
+        return bool(wanted) and wanted.issubset(terms(text))
+
+    if row["kind"] != Kind.EPISODE:
+        return {row["id"]} if holds(row["content"]) else set()
+    sentences = [sentence.text for sentence in split_sentences(row["content"])]
+    facts = {fact["id"]: fact["quote"] or "" for fact in row["facts"] if holds(fact["content"])}
+    meant: set[int | None] = set(facts)
+    for sentence in filter(holds, sentences):
+        if not any(quote in sentence for quote in facts.values()):
+            is_whole = len(sentences) == 1 and ";" not in sentence
+            meant.add(row["id"] if is_whole else None)
+    return meant
 
 
 async def _locate(call: Call, record_id: int) -> tuple[int, int | None]:
@@ -151,9 +208,14 @@ async def restore(call: Call, arguments: ById) -> Restored:
 
 @operation(Scope.READ, audience="people")
 async def list_forgotten(call: Call, arguments: Page) -> list[Restorable]:
-    """List the ids that can be restored, and when each will be erased."""
+    """List what can be restored, and when each will be erased. Only a key that may restore is
+    shown how each begins."""
     return await call.page(
-        "forgetting.page", arguments, window=call.runtime.settings.restore_window
+        "forgetting.page",
+        arguments,
+        window=call.runtime.settings.restore_window,
+        may_restore=call.caller.scope.covers(Scope.WRITE),
+        characters=_OPENING,
     )
 
 
@@ -161,12 +223,13 @@ async def list_forgotten(call: Call, arguments: Page) -> list[Restorable]:
 async def purge(call: Call, arguments: Purge) -> Purged:
     """Erase a record and all that rests on it, or a whole namespace, now and for good."""
     if arguments.id is None:
-        return {"ok": True, "erased": await _purge_namespace(call, arguments.namespace or "")}
-    namespace_id, root = await _locate(call, arguments.id)
+        erased = await _purge_namespace(call, arguments.namespace or "")
+        return {"ok": True, "erased": erased, "still_held": []}
+    namespace_id, _ = await _locate(call, arguments.id)
     async with call.changing(namespace_id) as change:
-        if root is None:
-            await forgetting.forget(change, call.runtime, [arguments.id])
-        return {"ok": True, "erased": await forgetting.erase(change, call.runtime, [arguments.id])}
+        done = await _forget(call, change, arguments.id)
+        erased = await forgetting.erase(change, call.runtime, [arguments.id])
+    return {"ok": True, "erased": erased, "still_held": _listed(done.still_held)}
 
 
 async def _purge_namespace(call: Call, path: str) -> int:
@@ -176,4 +239,6 @@ async def _purge_namespace(call: Call, path: str) -> int:
     # The parent inherits the audit log. The caller's own root has no parent, and stays, emptied.
     heir_id = await call.namespace_id(path.rpartition("/")[0] or "/")
     async with call.changing(heir_id) as change:
+        if heir_id in doomed:
+            await change.run("tombstones.clear")
         return await namespaces.erase(change, doomed)

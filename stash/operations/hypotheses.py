@@ -74,12 +74,18 @@ async def test_hypothesis(call: Call, arguments: Refinement) -> Hypothesis:
 
 @operation(Scope.WRITE)
 async def confirm_hypothesis(call: Call, arguments: ById) -> Confirmation:
-    """Confirm a hypothesis that proved true. It becomes a fact."""
+    """Confirm a hypothesis that proved true. It becomes a fact, which is disputed if it clashes
+    with another."""
     found = await call.find(arguments.id, Kind.HYPOTHESIS)
     draft = await draft_confirmation(call.runtime, found.content)
     async with call.changing(found.namespace_id) as change:
         fact_id = await confirm(change, call.runtime, found.id, draft)
         [fact] = await facts.load(change.connection, found.namespace_id, [fact_id])
+        if fact["status"] == "disputed":
+            call.notices.append(
+                f"Fact {fact_id} clashes with another, so both are disputed. "
+                "list_contradictions has the question to settle."
+            )
         return {"hypothesis": await hypotheses.get(change, found.id), "fact": fact}
 
 

@@ -7,19 +7,16 @@ because it lost what it rests on.
 from collections.abc import Sequence
 
 from stash.store.changes import Change
-
-
-async def hide(change: Change, ids: Sequence[int]) -> dict[int, str]:
-    """Hide the records by name. Returns the kind of each record that went, by id."""
-    return await _hide(change, {record_id: record_id for record_id in ids})
+from stash.store.kinds import NEED_ONE_SOURCE
 
 
 async def hide_unsupported(change: Change, ids: Sequence[int]) -> dict[int, str]:
     """Hide those of the records that have lost what they rest on."""
-    return await _hide(change, await unsupported(change, ids))
+    return await hide(change, await unsupported(change, ids))
 
 
-async def _hide(change: Change, roots: dict[int, int]) -> dict[int, str]:
+async def hide(change: Change, roots: dict[int, int]) -> dict[int, str]:
+    """Hide records, each with the root given. Returns the kind of each that went, by id."""
     hidden: dict[int, str] = {}
     while roots:
         rows = await change.rows("forgetting.hide", ids=list(roots), roots=list(roots.values()))
@@ -50,7 +47,22 @@ async def delete(change: Change, ids: Sequence[int]) -> list[int]:
 
 async def unsupported(change: Change, ids: Sequence[int]) -> dict[int, int]:
     """The root to blame for each of the records that is unsupported."""
-    return {row["id"]: row["root"] for row in await change.rows("forgetting.unsupported", ids=ids)}
+    return await _roots(change, "forgetting.unsupported", ids)
+
+
+async def outlived(change: Change, ids: Sequence[int]) -> dict[int, int]:
+    """The versions of these episodes that come before a forgotten one, each with its root."""
+    return await _roots(change, "versions.outlived", ids)
+
+
+async def taken_along(change: Change, ids: Sequence[int]) -> dict[int, int]:
+    """What rests on none of these hidden records, but is part of what was asked to go."""
+    return await outlived(change, ids) | await _roots(change, "forgetting.taken_along", ids)
+
+
+async def _roots(change: Change, query: str, ids: Sequence[int]) -> dict[int, int]:
+    rows = await change.rows(query, ids=ids, kinds=NEED_ONE_SOURCE) if ids else ()
+    return {row["id"]: row["root"] for row in rows}
 
 
 async def dependants(change: Change, ids: Sequence[int]) -> list[int]:
@@ -62,4 +74,4 @@ async def went_with(change: Change, roots: Sequence[int]) -> list[int]:
 
 
 async def orphans(change: Change, ids: Sequence[int]) -> list[int]:
-    return list(await change.value("forgetting.orphans", ids=ids))
+    return list(await change.value("forgetting.orphans", ids=ids, kinds=NEED_ONE_SOURCE))

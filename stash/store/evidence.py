@@ -58,6 +58,7 @@ def as_evidence(row: Row) -> Evidence:
         row["origin"],
         row["fact_id"],
         row["adopted_at"],
+        row["start"],
     )
 
 
@@ -95,7 +96,7 @@ async def add(change: Change, filings: Sequence[tuple[int, Evidence]]) -> None:
         return
     quotes: dict[tuple[int, int], dict[str, int | None]] = defaultdict(dict)
     for fact_id, one in filings:
-        quotes[fact_id, one.episode_id].setdefault(one.quote, None)
+        quotes[fact_id, one.episode_id].setdefault(one.quote, one.start)
     await change.cite(
         (fact_id, Source(episode_id, "\n".join(lines), next(iter(lines.values()))))
         for (fact_id, episode_id), lines in quotes.items()

@@ -6,33 +6,8 @@ import pytest
 from stash.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from tests.support.consolidation import drain
 from tests.support.in_process import open_stash
+from tests.support.leaks import shown_anywhere, tables_holding
 from tests.support.postgres import execute
-
-READS = [
-    ("recall", {"query": "vault phrase", "include_history": True}),
-    ("briefing", {"query": "vault phrase"}),
-    ("list_episodes", {"include_history": True}),
-    ("query_facts", {"include_history": True}),
-    ("query_relationships", {}),
-    ("list_contradictions", {"include_resolved": True}),
-    ("list_claims", {}),
-    ("list_goals", {}),
-    ("list_hypotheses", {}),
-    ("query_patterns", {}),
-    ("query_graph", {}),
-    ("export_pack", {}),
-]
-
-
-async def shown_anywhere(stash, word):
-    results = [(name, await stash.call(name, **arguments)) for name, arguments in READS]
-    return [name for name, result in results if word.lower() in str(result).lower()]
-
-
-def tables_holding(database_url, word):
-    tables = execute(database_url, "SELECT tablename FROM pg_tables WHERE schemaname = 'stash'")
-    holds = "SELECT 1 FROM stash.{} t WHERE t::text ILIKE %s"
-    return [name for (name,) in tables if execute(database_url, holds.format(name), [f"%{word}%"])]
 
 
 async def facts(stash, **arguments):

@@ -66,7 +66,7 @@ async def test_a_later_change_settles_a_dispute(stash):
     assert await stash.call("list_contradictions") == []
 
 
-async def test_a_corrected_fact_keeps_its_history_and_the_correction_can_be_forgotten(stash):
+async def test_a_corrected_fact_keeps_its_history_and_the_correction_can_be_undone(stash):
     await learn(stash, ("2024-01-01", "Corwyn lives in Ashby"))
     old = await fact_with(stash, "Ashby")
     new = await stash.call("correct", id=old["id"], content="Corwyn lives in Dunmere")
@@ -80,7 +80,7 @@ async def test_a_corrected_fact_keeps_its_history_and_the_correction_can_be_forg
     assert (last["change"], last["actor"], last["operation"]) == ("superseded", "local", "correct")
     with pytest.raises(ConflictError, match=f"Name {new['id']} instead"):
         await stash.call("correct", id=old["id"], content="Corwyn lives in Eskdale")
-    await stash.call("forget", id=new["id"])
+    await stash.call("undo", id=new["id"])
     assert await history(stash) == [old]
 
 
@@ -113,7 +113,7 @@ async def test_correcting_one_side_of_a_dispute_to_the_other_leaves_one_fact(sta
     [fact] = await stash.call("query_facts")
     assert fact["id"] == corrected["id"] == dunmere["id"]
     assert fact["status"] == "current"
-    await stash.call("forget", id=corrected["episode_id"])
+    await stash.call("undo", id=corrected["episode_id"])
     assert await history(stash) == [ashby, dunmere]
 
 
@@ -123,7 +123,7 @@ async def test_a_corrected_episode_stops_counting_and_unchanged_facts_keep_their
     await drain(stash)
     bees = await fact_with(stash, "bees")
     new = await stash.call("correct", id=old_id, content=text.format("Dunmere"))
-    assert await statuses(stash, "Ashby") == ["superseded"]
+    assert await statuses(stash, "Ashby", "bees") == ["superseded", "current"]
     await drain(stash)
     assert await statuses(stash, "Ashby", "Dunmere") == ["superseded", "current"]
     assert await fact_with(stash, "bees") == bees | {"episode_ids": [new["id"]]}
@@ -131,7 +131,7 @@ async def test_a_corrected_episode_stops_counting_and_unchanged_facts_keep_their
     assert (episode["id"], episode["occurred_at"][:10]) == (new["id"], "2024-01-01")
     assert await stash.remember(text.format("Dunmere"), ref="note") == new["id"]
 
-    await stash.call("forget", id=new["id"])
+    await stash.call("undo", id=new["id"])
     assert await statuses(stash, "Ashby", "bees") == ["current", "current"]
     assert await stash.remember(text.format("Ashby"), ref="note") == old_id
 

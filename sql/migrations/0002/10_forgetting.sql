@@ -29,3 +29,26 @@ CROSS JOIN LATERAL (
     WHERE (namespace_id, record_id, episode_id) = (v.namespace_id, v.fact_id, v.episode_id)
     OFFSET 0
 ) t;
+
+-- What one forgetting keeps out of one episode, until it is restored or erased.
+CREATE TABLE stash.cuts (
+    namespace_id bigint NOT NULL,
+    episode_id bigint NOT NULL,
+    -- The record that was forgotten by name. Once that is gone, the cuts are made for good.
+    root bigint NOT NULL,
+    -- Each is [start, end, what is shown instead], in the text that stash.redactions keeps.
+    spans jsonb NOT NULL,
+    -- Those of the caller's claims that said the same.
+    claims jsonb NOT NULL,
+    PRIMARY KEY (namespace_id, episode_id, root),
+    FOREIGN KEY (namespace_id, episode_id) REFERENCES stash.records ON DELETE CASCADE
+);
+
+CREATE INDEX cuts_by_root ON stash.cuts (namespace_id, root) WHERE root IS NOT NULL;
+
+-- Hashes of the names by which an import would know what was forgotten and then erased.
+CREATE TABLE stash.tombstones (
+    namespace_id bigint NOT NULL REFERENCES stash.namespaces ON DELETE CASCADE,
+    digest bytea NOT NULL,
+    PRIMARY KEY (namespace_id, digest)
+);
