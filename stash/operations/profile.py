@@ -12,7 +12,7 @@ from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain import limits
 from stash.domain.access import Scope
-from stash.domain.errors import ConflictError
+from stash.domain.errors import ConflictError, NotFoundError
 from stash.domain.memory_block import as_markdown
 from stash.domain.records import Kind, Record, Source
 from stash.knowledge import standing
@@ -120,6 +120,8 @@ async def dismiss_standing(call: Call, arguments: ById) -> Done:
     record = await call.find(arguments.id, *_PINNABLE)
     async with call.changing(record.namespace_id) as change:
         found = await _leading_to(change, record, await _quoted(change, record))
+        if not found:
+            raise NotFoundError(f"id: {record.id} has no place of its own in the profile.")
         await change.set_status([row["first_id"] for row in found], "dismissed")
     return {"ok": True, "message": f"Dismissed. `stash pin {record.id}` undoes it."}
 
