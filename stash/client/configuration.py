@@ -99,6 +99,8 @@ def _codex(target: Target) -> Configuration:
     server = _server(target, core=True)
     if "headers" in server:
         server["http_headers"] = server.pop("headers")
+    if "command" in server:
+        server["startup_timeout_sec"] = 60  # After a reboot, PostgreSQL starts first.
     advice = "Codex runs a new hook only once you trust it: start Codex and review them in /hooks."
     return Configuration(
         folder / "config.toml", "mcp_servers", server, folder / "hooks.json", _hooks(target), advice
