@@ -63,6 +63,7 @@ class Samples:
             "pin dismiss_standing": {"id": self.fact},
             "resolve_contradiction": {"id": self.contradiction},
             "restore": {"id": self.forgotten},
+            "list_decisions undo": {"id": self.correction},
             "revoke_key": {"name": self.key},
             "export_pack": {"namespaces": self.small_namespace},
             "import_pack": {"pack": self.pack},
@@ -96,6 +97,9 @@ class Samples:
         await self.call("link_facts", **ends, relation="contradicts")
         found = await self.call("list_contradictions", namespaces=self.namespace)
         return max(contradiction["id"] for contradiction in found)
+
+    async def correction(self):
+        return (await self._create("correct", id=await self.fact()))["id"]
 
     async def forgotten(self):
         episode_id = (await self._create("remember"))["id"]
