@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, TypeVar
 
-from stash.domain.english.words import sentences, terms
+from stash.domain.english import sentences, terms
 from stash.domain.text import count_tokens, shorten
 from stash.providers.chat import as_json
 from stash_worker.reasoners.model.replies import Lists
