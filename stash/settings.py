@@ -4,8 +4,16 @@ import shlex
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from stash.domain.durations import parse_duration
@@ -25,6 +33,17 @@ def _command_line(line: str) -> str:
     if not shlex.split(line):
         raise ValueError("name a program")
     return line
+
+
+def _public_url(url: str, info: ValidationInfo) -> str:
+    """Return the address with STASH_ROOT_PATH at its end, however it was written."""
+    parts, prefix = urlsplit(url.strip()), info.data.get("root_path", "")
+    is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1")
+    if not (parts.scheme == "https" or is_local) or not parts.hostname or parts.username:
+        raise ValueError("write an HTTPS address such as https://stash.example.com")
+    if parts.path.rstrip("/").removesuffix("/mcp") not in ("", prefix):
+        raise ValueError("set STASH_ROOT_PATH to the path in this address, or leave the path out")
+    return f"{parts.scheme}://{parts.netloc.lower().removesuffix(':443')}{prefix}"
 
 
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
@@ -110,10 +129,10 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[list[str], NoDecode, BeforeValidator(_comma_list)] = _setting(
         [], "Host names that the server answers to besides loopback, once there are keys."
     )
-    public_url: str | None = _setting(
+    root_path: str = _setting("", "The path prefix that a reverse proxy strips, such as `/stash`.")
+    public_url: Annotated[str, AfterValidator(_public_url)] | None = _setting(
         None, "The HTTPS address at which hosted clients reach Stash. Setting it turns on OAuth."
     )
-    root_path: str = _setting("", "The path prefix that a reverse proxy strips, such as `/stash`.")
     rate_limit: Count = _setting(1000, "Calls a second that one key may make to one server.")
     proxy_base_url: str | None = _setting(None, "The upstream of the memory proxy. Unset: off.")
     proxy_api_key: SecretStr | None = _setting(None, "The upstream's key.")

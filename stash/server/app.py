@@ -14,6 +14,7 @@ from stash.domain.errors import StashError
 from stash.runtime import Runtime
 from stash.server import console, files, proxy, rest
 from stash.server.guard import Guard
+from stash.server.oauth import routing as oauth
 from stash.server.probes import probe_routes
 from stash.server.problems import handle_exception
 from stash.server.sse import MESSAGE_PATH, SseTransport
@@ -51,6 +52,7 @@ def build_app(runtime: Runtime) -> Starlette:
             *files.routes(runtime),
             *proxy.routes(runtime),
             *probe_routes(runtime, open_metrics=False),
+            *oauth.routes(runtime),
             *console.routes(runtime),
         ],
         middleware=[Middleware(Guard, runtime)],

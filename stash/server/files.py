@@ -24,11 +24,10 @@ from stash.operations.transfer import (
 )
 from stash.runtime import Runtime
 from stash.server.auth import caller_of
+from stash.server.openapi import JSON_LINES
 from stash.server.rest import respond
 from stash.transfer.progress import Progress, silent
 from stash.transfer.readers.documents import IMPORT_BYTES, TOO_LARGE, Upload
-
-JSON_LINES = "application/x-ndjson"
 
 # Each holds a database connection throughout, and the pool is for everyone.
 _AT_ONCE = 2

@@ -39,6 +39,7 @@ class Guard:
         self._app = app
         self._runtime = runtime
         self._allowed = {_name_and_port(host)[0] for host in runtime.settings.allowed_hosts}
+        self._public = urlsplit(runtime.settings.public_url or "").hostname
         self._has_keys = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -59,7 +60,8 @@ class Guard:
                 f"Without keys, Stash serves loopback alone and refuses {refused}. Run "
                 "`stash keys create`; if STASH_ALLOWED_HOSTS is set, list the host name there."
             )
-        if self._allowed and not (is_loopback(host) or self._allowed & {host, "*"}):
+        is_own = is_loopback(host) or host == self._public
+        if self._allowed and not (is_own or self._allowed & {host, "*"}):
             raise ForbiddenError("This Host is refused. Add its name to STASH_ALLOWED_HOSTS.")
         if "origin" in headers and not await self._is_own_origin(headers):
             raise ForbiddenError(
@@ -73,7 +75,8 @@ class Guard:
         same_name = name == host or (is_loopback(name) and is_loopback(host))
         if name and same_name and port == host_port:
             return True
-        public = self._allowed | {_name_and_port(headers.get("x-forwarded-host", ""))[0]}
+        forwarded_name, _ = _name_and_port(headers.get("x-forwarded-host", ""))
+        public = {*self._allowed, self._public, forwarded_name}
         return bool(name) and name in public and await self._keys_exist()
 
     async def _keys_exist(self) -> bool:

@@ -1,5 +1,6 @@
 """The OpenAPI description of the REST interface."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -7,9 +8,13 @@ from pydantic import TypeAdapter
 
 from stash import __version__
 from stash.dispatch.registry import Operation, operations
-from stash.dispatch.schemas import rest_schema
+from stash.dispatch.schemas import arguments_schema, rest_schema
+from stash.operations.transfer import ImportFile
 from stash.server.problems import PROBLEM_JSON
 
+JSON_LINES = "application/x-ndjson"
+
+_FILE = {"schema": {"type": "string", "format": "binary"}}
 _PROBLEM = {
     "type": "object",
     "required": ["title", "status", "detail"],
@@ -40,7 +45,8 @@ def openapi_document(root_path: str) -> dict[str, Any]:
         "paths": {
             f"/v1/{name}": {"post": _describe(operation, results[name, "serialization"])}
             for name, operation in operations().items()
-        },
+        }
+        | _file_routes(results["import_pack", "serialization"]),
         "components": {
             "schemas": {**shared["$defs"], "Problem": _PROBLEM},
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
@@ -69,3 +75,31 @@ def _describe(operation: Operation, result: dict[str, Any]) -> dict[str, Any]:
             },
         },
     }
+
+
+def _file_routes(imported: dict[str, Any]) -> dict[str, Any]:
+    """Describe the two routes whose arguments are in the query, because the body is a file."""
+
+    def route(operation: Operation, result: dict[str, Any]) -> dict[str, Any]:
+        described = _describe(operation, result)
+        del described["requestBody"]
+        fields = arguments_schema(operation)["properties"].items()
+        query = [{"name": name, "in": "query", "schema": schema} for name, schema in fields]
+        return described | {"parameters": query}
+
+    upload = route(replace(operations()["import_pack"], arguments=ImportFile), imported)
+    upload["responses"]["200"]["content"][JSON_LINES] = _FILE
+    upload |= {
+        "operationId": "import_file",
+        "description": f"Import a file of any format that Stash reads. With `Accept: {JSON_LINES}` "
+        "the reply is lines of progress, and then the result or the failure.",
+        "requestBody": {"required": True, "content": {"application/octet-stream": _FILE}},
+    }
+    download = route(operations()["export_pack"], {})
+    download |= {"operationId": "export_file", "description": "Download a pack of any size."}
+    download["responses"]["200"] = {
+        "description": "The pack.",
+        "headers": {n: {"schema": {"type": "string"}} for n in ("Stash-Records", "Stash-Sha256")},
+        "content": {JSON_LINES: _FILE},
+    }
+    return {"/v1/files/import": {"post": upload}, "/v1/files/export": {"get": download}}

@@ -33,8 +33,9 @@ from stash.domain.errors import (
     UnavailableError,
 )
 from stash.runtime import Runtime
-from stash.server.auth import bearer_token, caller_of
+from stash.server.auth import bearer_token, mcp_caller_of
 from stash.server.bodies import read_body, without_half_surrogates
+from stash.server.streamable import tools_asked_for
 from stash.store import keys
 
 MESSAGE_PATH = "/message"
@@ -49,8 +50,15 @@ _INITIALIZED = types.JSONRPCNotification(jsonrpc="2.0", method="notifications/in
 class _Session:
     key_id: int | None
     key_digest: bytes
+    tools: str | None
     inbox: MemoryObjectSendStream[SessionMessage | Exception]
     outbox: MemoryObjectSendStream[SessionMessage]
+
+    def belongs_to(self, request: Request) -> bool:
+        """An OAuth token may be renewed while its stream is open, so its key counts too."""
+        caller = request.state.caller
+        same_key = isinstance(caller, Caller) and self.key_id and caller.key_id == self.key_id
+        return bool(same_key) or self.key_digest == keys.digest(bearer_token(request))
 
     def end(self) -> None:
         self.inbox.close()
@@ -65,7 +73,8 @@ class SseTransport:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve one stream until either side ends it."""
         request = Request(scope, receive)
-        caller = await caller_of(self._runtime, request)
+        caller = await mcp_caller_of(self._runtime, request, "/sse")
+        tools = tools_asked_for(request)
         inbox, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](16)
         outbox, outgoing = anyio.create_memory_object_stream[SessionMessage](0)
         # A client that reconnects after a restart does not shake hands again.
@@ -83,7 +92,7 @@ class SseTransport:
             events(), ping=_KEEP_ALIVE_SECONDS, send_timeout=_STALLED_SECONDS
         )
         key_digest = keys.digest(bearer_token(request))
-        self._sessions[session_id] = _Session(caller.key_id, key_digest, inbox, outbox)
+        self._sessions[session_id] = _Session(caller.key_id, key_digest, tools, inbox, outbox)
         try:
             with inbox, incoming, outbox, outgoing:
                 async with anyio.create_task_group() as tasks:
@@ -98,8 +107,9 @@ class SseTransport:
     async def receive_message(self, request: Request) -> Response:
         request.state.caller = await self._caller_or_passing_refusal(request)
         session = self._sessions.get(request.query_params.get("session_id", ""))
-        if session is None or session.key_digest != keys.digest(bearer_token(request)):
+        if session is None or not session.belongs_to(request):
             raise NotFoundError("There is no such session. Open /sse again.")
+        request.state.tools = session.tools
         try:
             message = _parse(await read_body(request))
             if session.outbox.statistics().tasks_waiting_send > _UNREAD_REPLIES:
@@ -116,7 +126,7 @@ class SseTransport:
     async def _caller_or_passing_refusal(self, request: Request) -> Caller | StashError:
         """A refusal that will pass goes to the tool call as its error, so the session survives."""
         try:
-            return await caller_of(self._runtime, request)
+            return await mcp_caller_of(self._runtime, request, "/sse")
         except (RateLimitedError, UnavailableError) as error:
             return error
 

@@ -7,10 +7,18 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
+from stash.domain.errors import InvalidInputError
 from stash.domain.limits import REQUEST_BYTES
 from stash.runtime import Runtime
-from stash.server.auth import caller_of
+from stash.server.auth import mcp_caller_of
 from stash.server.bodies import read_body, without_half_surrogates
+
+
+def tools_asked_for(request: Request) -> str | None:
+    """Return the set of tools that the connection's address chooses, if it chooses one."""
+    if (tools := request.query_params.get("tools")) not in (None, "core", "all"):
+        raise InvalidInputError("Write ?tools=core in the address, or leave it out for all tools.")
+    return tools
 
 
 class StreamableTransport:
@@ -23,7 +31,8 @@ class StreamableTransport:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        request.state.caller = await caller_of(self._runtime, request)
+        request.state.caller = await mcp_caller_of(self._runtime, request, "/mcp")
+        request.state.tools = tools_asked_for(request)
         unread = [without_half_surrogates(await read_body(request))]
 
         async def replay() -> Message:

@@ -77,3 +77,12 @@ async def test_a_model_that_cannot_answer_the_workers_prompt_fails(model, reply,
     settings = Settings(openai_base_url=model.url, reasoner_model="chat")
     with pytest.raises(StashError, match=cause):
         await models.checks(settings)["reasoner"](settings)
+
+
+def test_a_judge_that_cannot_be_downloaded_fails(tmp_path, database_url):
+    offline = environment_with(postgres_dsn=database_url, cache=tmp_path, local_judge=True)
+    offline |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
+    report = run_cli("doctor", "--json", environment=offline)
+    [judge] = [each for each in json.loads(report.stdout)["checks"] if "judge" in each["check"]]
+    assert (report.returncode, judge["status"]) == (1, "failed")
+    assert "download" in judge["detail"]

@@ -7,6 +7,7 @@ from datetime import timedelta
 from stash.domain.errors import SetupError
 from stash.providers import local_embedder
 from stash.providers.errors import BadReplyError
+from stash.providers.judge import BASE, Judge
 from stash.providers.remote_embedder import RemoteEmbedder
 from stash.providers.rerankers import open_reranker
 from stash.settings import Settings
@@ -24,8 +25,10 @@ class _Unmetered:
 
 
 def checks(settings: Settings) -> dict[str, Callable[[Settings], Awaitable[str]]]:
+    uses_judge = settings.local_judge and not settings.has_language_model
     return {
         "local embedder": _local_embedder,
+        **({"local judge": _judge} if uses_judge else {}),
         **({"remote embedder": _remote_embedder} if settings.embedding_model else {}),
         **({"reranker": _reranker} if settings.reranker else {}),
         "reasoner": _reasoner,
@@ -35,6 +38,11 @@ def checks(settings: Settings) -> dict[str, Callable[[Settings], Awaitable[str]]
 async def _local_embedder(settings: Settings) -> str:
     vector = local_embedder.LocalEmbedder(settings.cache).encode(_SAMPLE).vector
     return f"{local_embedder.MODEL}, {len(vector)} dimensions."
+
+
+async def _judge(settings: Settings) -> str:
+    Judge(settings.cache).load()
+    return f"{BASE.name}, with Stash's adapter."
 
 
 async def _remote_embedder(settings: Settings) -> str:
