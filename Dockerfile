@@ -14,10 +14,12 @@ ENV PATH=/opt/stash/bin:$PATH \
 USER 10001:10001
 WORKDIR /var/lib/stash
 
-# The embedder is part of the image, so a container needs no network but its database.
+# The embedder and the judge are part of the image, so English memory needs no download.
 RUN python -c "from stash.home import cache_folder; \
+from stash.providers.judge import Judge; \
 from stash.providers.local_embedder import LocalEmbedder; \
-LocalEmbedder(cache_folder()).load()"
+LocalEmbedder(cache_folder()).load(); \
+Judge(cache_folder()).load()"
 
 # 8080 takes keys. 9090 has only the probes and /metrics, without keys: do not publish it.
 EXPOSE 8080 9090
