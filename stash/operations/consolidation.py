@@ -68,7 +68,7 @@ async def consolidate(call: Call, arguments: InNamespaces) -> list[Summary]:
             started = call.runtime.start_worker()
         await asyncio.sleep(_POLL_SECONDS)
     summaries = await run.summaries()
-    if unserved and call.runtime.settings.reasoner_model:
+    if unserved and call.runtime.settings.has_language_model:
         for summary in summaries:
             if summary["pending"] and not (summary["episodes_read"] or summary["errors"]):
                 summary["errors"] = [_NO_PROGRESS]
