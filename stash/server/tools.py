@@ -41,13 +41,18 @@ def build_mcp_server(
     def tools() -> dict[str, types.Tool]:
         return {name: _as_tool(operation) for name, operation in offered.items()}
 
+    def names(context: Context) -> list[str]:
+        """A connection over HTTP may ask for fewer tools, with `?tools=core`."""
+        core_only = context.request is not None and context.request.state.tools == "core"
+        return [name for name, op in offered.items() if op.audience == "core" or not core_only]
+
     async def list_tools(context: Context, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(tools().values()))
+        return types.ListToolsResult(tools=[tools()[name] for name in names(context)])
 
     async def run(context: Context, name: str, given: dict[str, Any]) -> types.CallToolResult:
         try:
             caller = await identify(context)
-            if name not in offered:
+            if name not in names(context):
                 raise NotFoundError(f"There is no tool {name[:64]!r}. List the tools again.")
             reply = await invoke(runtime, caller, name, given)
         except StashError as error:
