@@ -91,6 +91,9 @@ SELECT wanted.ref, wanted.version,
         LIMIT 1) AS seen_id
 FROM unnest(:refs::text[], :versions::text[]) AS wanted (ref, version);
 
+-- name: has_tombstones
+SELECT EXISTS (SELECT FROM stash.tombstones WHERE namespace_id = :namespace_id);
+
 -- name: correctable
 SELECT r.id FROM stash.episodes e JOIN stash.live r USING (namespace_id, id)
 WHERE e.namespace_id = :namespace_id AND e.ref = :ref AND r.status = 'current';

@@ -19,8 +19,14 @@ WITH unread AS MATERIALIZED (
     SELECT record_id FROM stash.log WHERE namespace_id = :namespace_id AND event = 'added'
     UNION
     SELECT record_id FROM stash.retries WHERE namespace_id = :namespace_id
+), queued AS MATERIALIZED (
+    SELECT id FROM stash.queue WHERE namespace_id = :namespace_id
+    UNION
+    SELECT record_id FROM stash.arrivals WHERE namespace_id = :namespace_id AND event = 'queued'
+    UNION
+    SELECT record_id FROM stash.log WHERE namespace_id = :namespace_id AND event = 'queued'
 ), chosen AS MATERIALIZED (
-    SELECT r.id, unread.record_id IS NOT NULL AS waiting
+    SELECT r.id, unread.record_id IS NOT NULL AS waiting, r.id IN (SELECT id FROM queued) AS queued
     FROM stash.live r
     LEFT JOIN unread ON unread.record_id = r.id
     WHERE r.namespace_id = :namespace_id AND (r.kind <> 'link' OR r.origin = 'asserted')
@@ -96,7 +102,7 @@ SELECT r.kind AS type, r.id,
         WHERE own.namespace_id = :namespace_id AND own.id = r.id
           AND (SELECT true FROM stash.live WHERE namespace_id = :namespace_id AND id = family.id)
     ) AS first_id,
-    nullif(chosen.waiting, false) AS waiting,
+    nullif(chosen.waiting, false) AS waiting, nullif(chosen.queued, false) AS queued,
     (SELECT theme FROM stash.themes WHERE namespace_id = :namespace_id AND id = r.id),
     (SELECT last_at FROM stash.open_sessions WHERE namespace_id = :namespace_id AND id = r.id)
 FROM chosen

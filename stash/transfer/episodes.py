@@ -1,6 +1,8 @@
 """Stores the episodes of an import as its files are read: the new ones, then the corrections."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from tempfile import TemporaryFile
@@ -13,6 +15,7 @@ from stash.knowledge.corrections import correct_episode
 from stash.knowledge.episodes import store_episodes
 from stash.recall.index import Index, Prepared
 from stash.store import episodes as stored
+from stash.store import tombstones
 from stash.store.changes import Change
 from stash.transfer.ledger import Destination, Importing, importing
 from stash.transfer.progress import Progress, in_batches, in_thread
@@ -133,7 +136,7 @@ async def _add_new(under_way: Importing, rows: Sequence[_Row], edits: _Edits) ->
                 f"{row.item.place}: the ref {row.ref!r} already names other content. Choose "
                 "another ref, or give --correct to replace that content. Nothing was imported."
             )
-    if new:
+    if new := await _without_erased(under_way, change, new):
         index = under_way.to.runtime.index
         episodes, prepared = [row.item.episode for row in new], [row.prepared for row in new]
         ids = await store_episodes(change, index, episodes, prepared)
@@ -141,6 +144,28 @@ async def _add_new(under_way: Importing, rows: Sequence[_Row], edits: _Edits) ->
             change, [row.in_ledger(id_) for row, id_ in zip(new, ids, strict=True)]
         )
         under_way.added[Kind.EPISODE] += len(new)
+
+
+async def _without_erased(under_way: Importing, change: Change, rows: list[_Row]) -> list[_Row]:
+    """Leave out what was forgotten here and has since been erased, even from an edited text."""
+    if not (rows and await change.value("imports.has_tombstones")):
+        return rows
+    names = [(f"{row.ref}\n{row.digest}", row.version or "", row.ref) for row in rows]
+    erased = await tombstones.among(change, [name for three in names for name in three])
+    kept = []
+    for row, (exact, version, ref) in zip(rows, names, strict=True):
+        text = row.item.episode.content
+        if exact in erased or version in erased:
+            text = ""
+        elif ref in erased and row.version:
+            text = await tombstones.without_erased(change, ref, text)
+        if text == row.item.episode.content:
+            kept.append(row)
+        elif text.strip():
+            item = replace(row.item, episode=replace(row.item.episode, content=text))
+            kept.append((await asyncio.to_thread(_Row.of, item))._replace(version=row.version))
+    under_way.forgotten += len(rows) - len(kept)
+    return kept
 
 
 def _is_unchanged(row: _Row, last_version: str | None, stored_digest: str) -> bool:

@@ -162,7 +162,8 @@ class _Records:
         return [self._here(_Series.FACTS, go_id) for go_id in go_ids or ()]
 
     def _episode(self, row: Row) -> Fields:
-        return {"type": Kind.EPISODE, "details": {"source": SOURCE}, "waiting": row["waiting"]}
+        unread = {"waiting": row["waiting"], "queued": not row["waiting"]}
+        return {"type": Kind.EPISODE, "details": {"source": SOURCE}, **unread}
 
     def _fact(self, row: Row) -> Fields:
         statement = {name: row[name] for name in _TRIPLE}

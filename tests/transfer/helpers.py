@@ -89,6 +89,8 @@ async def fill(stash, namespace):
     await stash.remember("ok, carry on", facts=unfounded, **here)
     mistaken = await stash.remember("Brannoch lives in Asby.", **here)
     await stash.call("correct", id=mistaken, content="Brannoch lives in Ashby.")
+    outdated = await stash.remember("Hive notes: two frames so far.", **here)
+    await stash.remember("Counted again, five frames.", replaces=outdated, pinned=True, **here)
     await drain(stash)
     facts = {f["value"]: f["id"] for f in await stash.call("query_facts", namespaces=namespace)}
     await stash.call(

@@ -304,3 +304,22 @@ async def test_a_note_is_found_by_its_files_name(stash, write):
     await import_path(stash, write("Ottoline Brack.md", "Allergic to shellfish.").parent)
     [hit, *_] = await stash.call("recall", query="Ottoline Brack")
     assert hit["content"] == "Ottoline Brack\n\nAllergic to shellfish."
+
+
+async def test_what_was_erased_comes_back_by_no_file_and_no_pack(stash, write):
+    write("a.csv", "text\nThe vault phrase is ZEPHYR.\nTessaly owns billing.\n")
+    folder = write("b.md", "The locker code is OTTER.").parent
+    await import_path(stash, folder)
+    pack = await exported(stash)
+    for episode in await stash.call("list_episodes"):
+        if "Tessaly" not in episode["content"]:
+            await stash.call("purge", id=episode["id"])
+    assert (await import_path(stash, folder))["added"] == 0
+    assert "forgotten here: 2" in (await stash.reply("import_pack", pack=pack)).notices[0]
+    write("b.md", "The locker code is OTTER. The hive swarmed.")
+    for _ in range(2):
+        await import_path(stash, folder)
+        assert await contents(stash, "list_episodes") == [
+            "Tessaly owns billing.",
+            "The hive swarmed.",
+        ]

@@ -8,6 +8,7 @@ from stash.domain.records import Kind
 from stash.store.kinds import KINDS
 from stash.transfer.packs import format as pack_format
 from tests.support.consolidation import drain
+from tests.support.in_process import open_stash
 from tests.support.postgres import execute
 from tests.transfer.helpers import (
     contents,
@@ -28,6 +29,10 @@ BILLING = ("2024-03-01", "Tessaly owns billing.")
 def portable(pack):
     """A pack's records with keys in place of ids, and without what says they were imported."""
     records = [line for line in lines_of(pack) if "key" in line]
+    for record in records:
+        if record["type"] == "standing":
+            # It waits for its vector, which does not travel.
+            record.pop("waiting", None)
     keys = {record["id"]: record["key"] for record in records}
 
     def renamed(value):
@@ -37,7 +42,7 @@ def portable(pack):
             return {
                 name: keys[item] if name.endswith(("id", "_by")) else renamed(item)
                 for name, item in value.items()
-                if name not in ("history", "policy")
+                if name not in ("history", "policy") and item is not None
             }
         return value
 
@@ -75,6 +80,14 @@ async def test_what_was_not_yet_consolidated_is_consolidated_where_it_arrives(st
     assert await standing(stash, "/b") == await standing(stash, "/a") != {}
     await stash.call("import_pack", pack=await exported(stash, "/a"), namespace="/b")
     assert len(await stash.call("query_facts", namespaces="/b")) == 1
+
+
+async def test_a_change_that_no_judge_agreed_to_is_no_change_where_it_arrives(database_url):
+    async with open_stash(database_url, local_judge=False) as stash:
+        await learn(stash, "/a", OLD, NEW)
+        await stash.call("import_pack", pack=await exported(stash, "/a"), namespace="/b")
+        await drain(stash)
+        assert await standing(stash, "/b") == {"Ashby": "current", "Dunmere": "current"}
 
 
 async def test_a_later_pack_brings_only_what_is_new(stash):
@@ -140,6 +153,18 @@ async def test_a_conflict_is_a_question_unless_the_pack_is_trusted(
         await stash.call("rollback", id=undone["id"])
     await drain(stash)
     assert snapshot(database_url) == before
+
+
+@pytest.mark.parametrize(("trusted", "status"), [(False, "possible"), (True, "confirmed")])
+async def test_only_a_trusted_pack_outdates_a_local_statement(stash, trusted, status):
+    old = await stash.remember("Hive notes: two frames so far.", namespace="/a")
+    await stash.call("import_pack", pack=await exported(stash, "/a"), namespace="/b")
+    await stash.remember("Counted again, five frames.", replaces=old, pinned=True, namespace="/a")
+    pack = await exported(stash, "/a")
+    await stash.call("import_pack", pack=pack, namespace="/b", trusted=trusted)
+    [update] = await stash.call("list_updates", namespaces="/b", status="all")
+    assert (update["status"], update["old_quote"]) == (status, "Hive notes: two frames so far.")
+    assert "five frames" in (await stash.call("profile", namespaces="/b"))["text"]
 
 
 async def test_nothing_forgotten_leaves_or_comes_back(stash):
@@ -235,9 +260,9 @@ NOT_CARRIED = {
         contexts.updated_at topics passages term_counts""",
     "rebuilt by the worker": """standing.embedding standing.is_repeated vectors links.similarity
         memberships communities""",
-    "carried as `waiting`": "arrivals log retries",
+    "carried as `waiting` and `queued`": "arrivals log retries queue",
     "forgotten": """records.forgotten_at records.forgotten_with sources.withheld_for
-        sources.withheld_quote redactions""",
+        sources.withheld_quote redactions cuts tombstones""",
     "about one installation": """keys imports imported leases checkpoints tallies daily_calls
         workers console_sessions console_forms alembic_version""",
 }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from stash.domain.episodes import NewEpisode
 from stash.domain.records import Kind
+from stash.domain.updates import Status
 from stash.knowledge.episodes import store_episodes
 from stash.recall.index import Prepared
 from stash.store import episodes
@@ -61,6 +62,8 @@ class Copier:
         ids = [record.id for record in batch]
         waiting = [record.id for record in batch if record.line["waiting"]]
         await self.change.run("packs.spare_the_worker", mark=mark, ids=ids, waiting=waiting)
+        if queued := [r.id for r in batch if r.line["queued"] and r.line["type"] == Kind.EPISODE]:
+            await self.change.run("queue.add", ids=queued)
         await self.change.note(ids, "imported", self.under_way.id)
         await self.under_way.enter(self.change, [{"id": r.id, "key": r.line["key"]} for r in batch])
         indexed = {record.id: record.prepared for record in batch if record.prepared}
@@ -71,7 +74,7 @@ class Copier:
         record = {name: line.get(name) for name in _COLUMNS.split()}
         record |= {"kind": line["type"], "superseded_by": local(line.get("superseded_by"))}
         if self._would_overrule(line):
-            record |= {"status": "possible", "origin": SOURCE}
+            record |= {"status": Status.POSSIBLE, "origin": SOURCE}
         rows = [("records", record)]
         if kind.table:
             named = {
@@ -95,7 +98,7 @@ class Copier:
 
     def _would_overrule(self, line: Line) -> bool:
         """Whether an update from a pack that is not trusted would outdate a local statement."""
-        if (line["type"], line["status"]) != (Kind.UPDATE, "confirmed"):
+        if line["type"] != Kind.UPDATE or line["status"] not in (Status.CONFIRMED, Status.AGREED):
             return False
         return not (self.under_way.to.trusted or self._is_new(line["details"]["old_id"]))
 

@@ -95,9 +95,11 @@ class Record(Part):
     history: list[Event] = []
     # The first version of a corrected episode.
     first_id: Id | None = None
-    # The worker's state: whether it has yet to read the record, what a pattern or summary is
-    # about, and when a session that ends with this episode and has no summary last grew.
+    # The worker's state: whether it has yet to read the record, and to compare it with others;
+    # what a pattern or summary is about; and when a session that ends with this episode and has
+    # no summary last grew.
     waiting: bool = False
+    queued: bool = False
     theme: Hash | None = None
     last_at: Time | None = None
 

@@ -30,6 +30,7 @@ async def _copy(under_way: Importing, pack: Verified, progress: Progress) -> lis
     for path, change in under_way.changes.items():
         if section := pack.sections.get(path):
             copier = Copier(under_way, change, await match(change, section))
+            under_way.forgotten += copier.matches.erased
             known = copier.matches.ids(State.KNOWN)
             under_way.hold([*known, *await change.value("packs.recordings", ids=known)])
             async for records in copier.new_records():

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from stash.domain.records import Kind
-from stash.store import episodes
+from stash.store import episodes, tombstones
 from stash.store.changes import Change
 from stash.store.kinds import KINDS
 from stash.transfer.packs.verifying import Section
@@ -35,6 +35,7 @@ class Matches:
         self.local_ids = array("q", bytes(8 * len(section.ids)))
         # New episodes whose ref names other content here, and which come without it.
         self.ref_is_taken: set[int] = set()
+        self.erased = 0
 
     def state(self, pack_id: int) -> State:
         place = self.section.place_of(pack_id)
@@ -77,17 +78,29 @@ async def match(change: Change, section: Section) -> Matches:
 
 async def _look_up(change: Change, matches: Matches, batch: Sequence[Line]) -> None:
     first_ids = (_FIRST_ID.fullmatch(line["key"]) for line in batch)
+    refs = [line["details"].get("ref") for line in batch]
+    digests = [episodes.digest(line["content"]) for line in batch]
+    names = [
+        (line["key"], f"{ref}\n{digest}")
+        for line, ref, digest in zip(batch, refs, digests, strict=True)
+    ]
+    erased = set()
+    if await change.value("imports.has_tombstones"):
+        erased = await tombstones.among(change, [name for two in names for name in two])
     found = await change.rows(
         "packs.look_up",
         keys=[line["key"] for line in batch],
         kinds=[line["type"] for line in batch],
         first_ids=[int(first[1]) if first else None for first in first_ids],
-        refs=[line["details"].get("ref") for line in batch],
-        digests=[episodes.digest(line["content"]) for line in batch],
+        refs=refs,
+        digests=digests,
     )
-    for line, row in zip(batch, found, strict=True):
+    for line, row, its_names in zip(batch, found, names, strict=True):
         if row["known_id"]:
             matches.put(line["id"], State.KNOWN if row["is_live"] else State.GONE, row["known_id"])
+        elif erased.intersection(its_names):
+            matches.put(line["id"], State.GONE)
+            matches.erased += 1
         else:
             matches.put(line["id"], State.NEW, row["new_id"])
             if row["ref_is_taken"]:

@@ -67,7 +67,8 @@ def verify(cursor: Cursor, spool: IO[bytes], progress: Progress) -> Verified:
 
 def _verify(cursor: Cursor, spool: IO[bytes], progress: Progress) -> Verified:
     lines = decoded_lines(cursor)
-    pack = Verified(Header.model_validate(next(lines)).root, {})
+    header = Header.model_validate(next(lines))
+    pack = Verified(header.root, {})
     section, ahead = None, _Ahead()
     for line in lines:
         if line.get("type") in ("namespace", "end") and section:
@@ -84,6 +85,9 @@ def _verify(cursor: Cursor, spool: IO[bytes], progress: Progress) -> Verified:
         record = Record.model_validate(line)
         if section is None or (section.ids and record.id <= section.ids[-1]):
             raise InvalidInputError("records follow their namespace, in the order of their ids.")
+        if header.version == 1:
+            # Nothing had yet looked for its updates and standing statements.
+            record.queued = not record.waiting
         section.ids.append(record.id)
         section.kinds.append(_KINDS.index(record.type))
         ahead.add(record, cursor.line)
