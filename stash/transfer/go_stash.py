@@ -10,11 +10,13 @@ from typing import IO, Any
 
 import asyncpg
 
+from stash.database.connector import CONNECTION_ERRORS, connect
+from stash.database.dsn import from_pgx, read_servers
 from stash.database.queries import bind
 from stash.domain import limits, paths
 from stash.domain.credentials import mask_text
 from stash.domain.english import read_assertion
-from stash.domain.errors import InvalidInputError, UnavailableError
+from stash.domain.errors import InvalidInputError, SetupError, UnavailableError
 from stash.domain.records import ASSERTED, Kind
 from stash.store.contradictions import Method, Resolution
 from stash.store.evidence import dump_statement
@@ -26,7 +28,6 @@ from stash.transfer.readers.rows import digest
 
 SOURCE = "go-stash"
 
-_CONNECT_SECONDS = 10
 _TRIPLE = ("entity", "property", "value")
 
 Row = Any
@@ -54,10 +55,9 @@ class _Series(IntEnum):
 async def pack_go_stash(url: str, file: IO[bytes], progress: Progress) -> list[str]:
     """Returns notices of what was left out. Vectors are not read: Stash makes its own."""
     try:
-        # Go's pool settings mean nothing to PostgreSQL.
-        url = re.sub(r"(?<=[?&])pool_\w+=[^&]*&?", "", url).rstrip("?&")
-        connection = await asyncpg.connect(url, timeout=_CONNECT_SECONDS, statement_cache_size=0)
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        server = read_servers(from_pgx(url))[0]
+        connection = await connect(server, prepares=False)
+    except (ValueError, SetupError, *CONNECTION_ERRORS) as error:
         cause = "its URL is malformed" if isinstance(error, ValueError) else mask_text(str(error))
         raise UnavailableError(
             f"The Go Stash database cannot be reached: {cause or 'no answer'}. Check its URL."
