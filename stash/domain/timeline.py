@@ -25,6 +25,10 @@ _CLASHING = (Relation.REPLACES, Relation.CONFLICTS)
 
 # For each pair of facts that a person has ruled on, the one that gave way, if either did.
 Rulings = Mapping[frozenset[int], int | None]
+# For each stored fact, the older facts that it supersedes or is in dispute with.
+Recorded = Mapping[int, Mapping[int, Relation]]
+# These rules related many statements that the present ones leave to the judge.
+_FIRST_RULES = "builtin/1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +81,7 @@ def replay(
     rulings: Rulings | None = None,
     updates: Iterable[Update] = (),
     contradictions: Collection[frozenset[int]] = (),
+    recorded: Recorded | None = None,
 ) -> list[Span]:
     """The spans, in the order in which they began.
 
@@ -90,7 +95,8 @@ def replay(
         key=lambda pair: (pair[0], pair[1].fact_id),
         reverse=True,
     )
-    timeline = _Timeline(rulings or {}, {end.fact_id for _, end in due}, updates, contradictions)
+    ending = {end.fact_id for _, end in due}
+    timeline = _Timeline(rulings or {}, ending, updates, contradictions, recorded or {})
     for one in ordered:
         while due and due[-1][0] < one.at:
             timeline.end(*due.pop())
@@ -131,6 +137,7 @@ class _Timeline:
         ending: set[int],
         updates: Iterable[Update],
         contradictions: Collection[frozenset[int]],
+        recorded: Recorded,
     ) -> None:
         self.rulings = rulings
         self.ending = ending
@@ -138,6 +145,7 @@ class _Timeline:
         self.latest: dict[int, Span] = {}
         self._by_topic: dict[str, list[Span]] = defaultdict(list)
         self._contradictions = contradictions
+        self._recorded = recorded
         self._updates: dict[int, list[Update]] = defaultdict(list)
         for update in updates:
             self._updates[update.old_id].append(update)
@@ -171,6 +179,8 @@ class _Timeline:
             for span in self._nearby(keys)
             if span is not home
         }
+        if one.origin == _FIRST_RULES and one.fact_id:
+            self._keep_recorded(one, self._recorded.get(one.fact_id, {}), relations)
         unjudged = self._apply_updates(one, relations)
         span = home or self._home(one, relations)
         self._file(one, span)
@@ -194,6 +204,16 @@ class _Timeline:
                 if update.status is Status.CONFIRMED:
                     due = (max(update.at, one.at), span, update)
                     insort(self._confirmed, due, key=itemgetter(0))
+
+    def _keep_recorded(
+        self, one: Evidence, recorded: Mapping[int, Relation], relations: dict[Span, Relation]
+    ) -> None:
+        """What the first rules decided stands until the episode is read again."""
+        for fact_id, relation in recorded.items():
+            span = self.latest.get(fact_id)
+            applies = relation is Relation.CONFLICTS or tells_of_change(one.statement)
+            if span and span.closed_at is None and applies:
+                relations[span] = relation
 
     def _apply_updates(self, one: Evidence, relations: dict[Span, Relation]) -> list[Span]:
         """Put what judges found in place of what rules say. Returns the spans that lack a judge."""

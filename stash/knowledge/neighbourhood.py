@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from stash.domain.english import relate
 from stash.domain.evidence import Evidence
 from stash.domain.statements import Relation
-from stash.domain.timeline import Ending, Rulings
+from stash.domain.timeline import Ending, Recorded, Rulings
 from stash.domain.updates import BINDING, Update
 from stash.store import contradictions, evidence, facts, topics, updates
 from stash.store.changes import Change
@@ -32,6 +32,17 @@ class Neighbourhood:
     @property
     def contradictions(self) -> set[frozenset[int]]:
         return {frozenset(pair.ends) for pair in self.pairs if not pair.forgotten}
+
+    @property
+    def recorded(self) -> Recorded:
+        found: dict[int, dict[int, Relation]] = {}
+        for pair in self.pairs:
+            old = self.facts.get(pair.old_id)
+            replaced = old and old.placement.superseded_by == pair.new_id
+            if (replaced or pair.open) and not (pair.asserted or pair.forgotten):
+                relation = Relation.REPLACES if replaced else Relation.CONFLICTS
+                found.setdefault(pair.new_id, {})[pair.old_id] = relation
+        return found
 
     @property
     def rulings(self) -> Rulings:

@@ -55,6 +55,7 @@ async def reconcile(
             around.rulings,
             around.updates,
             around.contradictions,
+            around.recorded,
         )
         writer = TimelineWriter(change, runtime, around, spans, touched_ids)
         await writer.write(embedded or {})

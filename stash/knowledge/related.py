@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing_extensions import TypedDict
 
 from stash.domain.episodes import NewEpisode
-from stash.domain.gates import is_trusted
+from stash.domain.roles import is_trusted
 from stash.domain.text import shorten
 from stash.recall import related
 from stash.runtime import Runtime

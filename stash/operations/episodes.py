@@ -1,5 +1,6 @@
 """Writing and listing episodes."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated
 
@@ -27,6 +28,7 @@ from stash.dispatch.registry import operation
 from stash.domain.access import Scope
 from stash.domain.episodes import Claim, NewEpisode
 from stash.domain.errors import InvalidInputError
+from stash.domain.gates import claims_held_back
 from stash.domain.limits import BATCH_ITEMS
 from stash.domain.records import Kind
 from stash.knowledge import standing, updates
@@ -164,9 +166,12 @@ async def remember(call: Call, arguments: Remember) -> Remembered:
     stored = await _store(call, [arguments.namespace], [arguments], then)
     [episode_id], [namespace_id] = stored.ids, stored.namespace_ids.values()
     related = await related_notes(call.runtime, namespace_id, episode_id, arguments.as_episode())
+    held = await asyncio.to_thread(claims_held_back, arguments.as_episode())
+    if held and call.runtime.settings.has_language_model:
+        held.append("The language model may still confirm a paraphrase; see list_claims.")
     opening = [] if stored.notice else ["Remembered."]
     advice = [_ABOUT_RELATED.format(id=episode_id)] if related else []
-    message = " ".join([*opening, *call.notices, *advice])
+    message = " ".join([*opening, *call.notices, *held, *advice])
     return {"id": episode_id, "message": message, "related": related}
 
 

@@ -72,7 +72,7 @@ async def stats(call: Call, arguments: InNamespaces) -> Stats:
         "last_error": " ".join(errors) or None,
         "last_error_at": failed_at,
         "worker_running": worker_running,
-        "reasoner": runtime.settings.reasoner_model or "builtin",
+        "reasoner": runtime.settings.reasoner_name or "builtin",
         "llm_calls": round(totals["llm_calls"]),
         "prompt_tokens": round(totals["prompt_tokens"]),
         "completion_tokens": round(totals["completion_tokens"]),

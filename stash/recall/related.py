@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from stash.database.queries import Connection, Row
-from stash.domain.gates import is_trusted
+from stash.domain.roles import is_trusted
 from stash.recall.likeness import NEAR, likeness
 
 # So many of the nearest passages by cosine are compared word by word.

@@ -11,6 +11,7 @@ from stash_worker.stages import (
     hypotheses,
     review,
     similarity,
+    standing,
     summaries,
     updates,
 )
@@ -25,10 +26,12 @@ def pipeline(reasoner: Reasoner) -> list[Stage]:
         connections.stage(reasoner),
         *connections.UPKEEP,
         hypotheses.STAGE,
+        standing.UPKEEP,
         summaries.SESSIONS,
         summaries.stage(reasoner),
         similarity.STAGE,
         communities.STAGE,
         queue.STAGE,
+        standing.stage(reasoner),
         updates.stage(reasoner),
     ]

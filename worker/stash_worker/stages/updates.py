@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from stash.database.queries import Row
-from stash.domain.gates import is_trusted
 from stash.domain.records import Kind, Record
+from stash.domain.roles import is_trusted
 from stash.domain.updates import BINDING, Status, Update, overlap
 from stash.knowledge.reconciling import reconcile
 from stash.recall import passages, related
