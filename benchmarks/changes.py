@@ -37,7 +37,9 @@ async def store(tools, namespace, stream, tally, acts):
     ids = []
     for place, note in enumerate(stream.notes):
         day = str(FIRST_DAY + timedelta(days=place))
-        reply = await tools.call("remember", namespace=namespace, content=note.text, occurred_at=day)
+        reply = await tools.call(
+            "remember", namespace=namespace, content=note.text, occurred_at=day
+        )
         ids.append(reply["id"])
         related = {each["id"] for each in reply["related"]}
         if note.outdates:
@@ -54,7 +56,9 @@ async def ask(tools, namespace, stream, ids, tally):
         if outdated := {ids[at] for at in stream.outdated_by(question.answer)}:
             is_stale = not is_right and outdated.intersection(first["episode_ids"])
             tally.count("changed: today's answer first", is_right)
-            tally.count("changed: outdated first, as current", is_stale and first["status"] == "current")
+            tally.count(
+                "changed: outdated first, as current", is_stale and first["status"] == "current"
+            )
         else:
             tally.count("unchanged: the right note first", is_right)
 
@@ -66,7 +70,10 @@ def check_findings(stash, namespace, stream, ids, tally):
     found = stash.call("list_updates", **scope, status="all")
     for update in found:
         if update["status"] != "dismissed" and update["reasoner"] != "asserted":
-            tally.count(f"{update['status']} findings that are right", (update["old_id"], update["new_id"]) in pairs)
+            tally.count(
+                f"{update['status']} findings that are right",
+                (update["old_id"], update["new_id"]) in pairs,
+            )
     for fact in stash.call("query_facts", **scope, include_history=True):
         if outdated.isdisjoint(fact["episode_ids"]):
             tally.count("true facts retired", fact["status"] == "superseded")
@@ -89,7 +96,9 @@ async def measure(stash, folder, acts=False):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("folders", nargs="*", type=Path, default=[STREAMS / "tidy", STREAMS / "messy"])
+    parser.add_argument(
+        "folders", nargs="*", type=Path, default=[STREAMS / "tidy", STREAMS / "messy"]
+    )
     parser.add_argument("--no-judge", action="store_true")
     parser.add_argument("--caller", action="store_true")
     arguments = parser.parse_args()

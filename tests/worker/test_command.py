@@ -7,12 +7,12 @@ import sys
 
 import psutil
 import pytest
-from tests.client.agents import Agents
 
 from stash.providers.chat import Question
 from stash.providers.command import Command
 from stash.providers.errors import BadReplyError, ModelOutageError
 from stash.settings import Settings
+from tests.client.agents import Agents
 from tests.client.providers import answering
 from tests.support.consolidation import contents, drain, remember_all
 from tests.support.in_process import open_stash
