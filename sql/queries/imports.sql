@@ -126,33 +126,32 @@ WITH runs AS (
 SELECT import_id, count(*) AS records FROM moved WHERE brought GROUP BY import_id;
 
 -- name: detach
--- What a caller wrote on top of the import stops citing the records that are about to go.
-WITH going AS MATERIALIZED (
-    SELECT unnest(:brought::bigint[]) AS id
-    UNION
+-- What a caller wrote on top of the import stops citing the records that are about to go: those
+-- that it brought, and facts that rest on those alone.
+DELETE FROM stash.sources s
+WHERE s.namespace_id = :namespace_id AND s.record_id = ANY (ARRAY(
     SELECT r.id FROM stash.records r
-    WHERE r.namespace_id = :namespace_id AND r.id = ANY (:citing) AND r.kind = ANY (:need_one_source)
-      AND NOT EXISTS (
-          SELECT FROM stash.sources
-          WHERE namespace_id = :namespace_id AND record_id = r.id AND source_id <> ALL (:brought)
-      )
-), cut AS (
-    DELETE FROM stash.sources s
-    WHERE s.namespace_id = :namespace_id AND s.source_id IN (SELECT id FROM going)
-      AND s.record_id = ANY (ARRAY(
-          SELECT r.id FROM stash.records r
-          WHERE r.namespace_id = :namespace_id AND r.id = ANY (:citing) AND r.kind = ANY (:kinds)
-            AND (
-                SELECT actor <> 'worker' FROM stash.history
-                WHERE namespace_id = :namespace_id AND record_id = r.id
-                ORDER BY position + 0 LIMIT 1
-            )
-      ))
-)
-SELECT ARRAY(SELECT id FROM going);
+    WHERE r.namespace_id = :namespace_id AND r.id = ANY (:ids) AND r.kind || '' = ANY (:kinds) AND (
+        SELECT actor <> 'worker' FROM stash.history
+        WHERE namespace_id = :namespace_id AND record_id = r.id ORDER BY position + 0 LIMIT 1
+    )
+)) AND (
+    SELECT bool_and(EXISTS (
+        SELECT FROM stash.imported i
+        WHERE (i.namespace_id, i.id) = (:namespace_id, coalesce(own.source_id, cited.id))
+          AND i.import_id + 0 = :import_id AND i.brought
+    ))
+    FROM stash.records cited
+    LEFT JOIN stash.sources own
+      ON (own.namespace_id, own.record_id) = (cited.namespace_id, cited.id)
+     AND cited.kind = ANY (:need_one_source)
+    WHERE (cited.namespace_id, cited.id) = (:namespace_id, s.source_id)
+);
 
 -- name: unmention
-UPDATE stash.{0} SET {1} = NULL WHERE namespace_id = :namespace_id AND {1} = ANY (:ids);
+UPDATE stash.{0} t SET {1} = NULL
+WHERE namespace_id = :namespace_id AND {1} IS NOT NULL
+  AND (SELECT true FROM stash.records WHERE id = t.{1}) IS NULL;
 
 -- name: brought
 -- A fact or a claim is left to its episodes: it stays if one from elsewhere has come to support it.

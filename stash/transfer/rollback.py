@@ -44,33 +44,23 @@ async def roll_back(runtime: Runtime, actor: Actor, import_id: int) -> Undone:
 
 async def _take_back(change: Change, runtime: Runtime, import_id: int, began: datetime) -> int:
     erased = 0
-    if brought := await change.value(
-        "imports.brought", import_id=import_id, need_one_source=NEED_ONE_SOURCE
-    ):
+    given = {"import_id": import_id, "need_one_source": NEED_ONE_SOURCE}
+    if brought := await change.value("imports.brought", **given):
         # What cites the import's records, directly or through a fact.
         citing = await cascade.dependants(change, brought)
         citing = list({*citing, *await cascade.dependants(change, citing)}.difference(brought))
         confirmations = await _reopen_hypotheses(change, citing, began)
         shared = await change.rows("imports.digests_among", ids=citing, kinds=DIGESTS)
-        await _detach(change, brought, citing)
+        # What callers added since, such as a subgoal under an imported goal, stays without it.
+        alone = {name: kind for name, kind in KINDS.items() if kind.stands_alone}
+        await change.run("imports.detach", ids=citing, kinds=list(alone), **given)
         erased = await erase(change, runtime, [*brought, *confirmations])
+        for kind in alone.values():
+            for column in kind.mentions:
+                await change.run(f"imports.unmention {kind.table} {column}")
         await _digest_again(change, shared)
     await change.run("imports.leave", import_id=import_id, created_at=began)
     return erased
-
-
-async def _detach(change: Change, brought: list[int], citing: list[int]) -> None:
-    """Let what callers added since, such as a subgoal under an imported goal, stay without it."""
-    going = await change.value(
-        "imports.detach",
-        brought=brought,
-        citing=citing,
-        kinds=[kind for kind in KINDS if KINDS[kind].stands_alone],
-        need_one_source=NEED_ONE_SOURCE,
-    )
-    for kind in KINDS.values():
-        for column in kind.mentions if kind.stands_alone else ():
-            await change.run(f"imports.unmention {kind.table} {column}", ids=going)
 
 
 async def _reopen_hypotheses(change: Change, citing: list[int], began: datetime) -> list[int]:

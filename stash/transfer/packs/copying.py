@@ -1,5 +1,6 @@
 """Writes a pack's new records under their local ids. None of it needs the namespace's lock."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
@@ -161,7 +162,7 @@ class Copier:
             for line, source in unsourced
         ]
         mark = await self.change.value("packs.next_arrival")
-        prepared = [self.index.deferred(episode.content) for episode in new]
+        prepared = await asyncio.to_thread(list, (self.index.deferred(e.content) for e in new))
         ids = await store_episodes(self.change, self.index, new, prepared)
         await self.change.run("packs.spare_the_worker", mark=mark, ids=ids, waiting=[])
         await self.under_way.enter(self.change, [{"id": episode_id} for episode_id in ids])

@@ -31,7 +31,7 @@ async def _copy(under_way: Importing, pack: Verified, progress: Progress) -> lis
         if section := pack.sections.get(path):
             copier = Copier(under_way, change, await match(change, section))
             under_way.forgotten += copier.matches.erased
-            known = copier.matches.ids(State.KNOWN)
+            known = await copier.matches.ids(State.KNOWN)
             under_way.hold([*known, *await change.value("packs.recordings", ids=known)])
             async for records in copier.new_records():
                 await copier.copy_records(records)
@@ -48,12 +48,12 @@ async def _settle(under_way: Importing, copier: Copier, progress: Progress) -> N
     if State.NEW not in matches.states:
         return
     await change.lock()
-    if await change.value("packs.any_lost", ids=matches.ids(State.KNOWN)):
+    if await change.value("packs.any_lost", ids=await matches.ids(State.KNOWN)):
         raise ConflictError(
             "A record of this pack was forgotten here during the import. Nothing was imported: "
             "import it again."
         )
-    facts = matches.ids(State.NEW, Kind.FACT)
+    facts = await matches.ids(State.NEW, Kind.FACT)
     keys = {row["id"]: row["key"] for row in await change.rows("packs.keys", ids=facts)}
     for start in range(0, len(facts), FACTS_A_REPLAY):
         some = facts[start : start + FACTS_A_REPLAY]

@@ -1,5 +1,6 @@
 """Which of a pack's records are new, which are here already, and what each is called here."""
 
+import asyncio
 import re
 from array import array
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -50,12 +51,13 @@ class Matches:
         assert place is not None
         self.states[place], self.local_ids[place] = state, local_id
 
-    def ids(self, state: State, kind: Kind | None = None) -> list[int]:
-        return [
+    async def ids(self, state: State, kind: Kind | None = None) -> list[int]:
+        chosen = (
             local_id
             for place, local_id in enumerate(self.local_ids)
             if self.states[place] == state and kind in (None, self.section.kind_at(place))
-        ]
+        )
+        return await asyncio.to_thread(list, chosen)
 
     def lines(self, with_sources: bool = False) -> Iterator[Line]:
         """Decode the section's records, or at least those that cite any."""
