@@ -26,7 +26,7 @@ from stash.domain.grounding import (
     words_of,
 )
 from stash.domain.roles import is_trusted
-from stash.domain.statements import Statement, entity_key
+from stash.domain.statements import MARK, Statement, entity_key
 
 # A fact needs this much confidence, from one episode or from several independent ones.
 PROMOTION = 0.5
@@ -153,14 +153,17 @@ def claims_held_back(episode: NewEpisode) -> list[str]:
     statements = read_claims(episode.claims, witness.words.text, episode.speaker, said_at)
     results = (judge(Proposal(0, statement, claimed=True), witness) for statement in statements)
     return [
-        f'The fact "{claim.entity} {claim.property} {claim.value}" is held back ({held.reason})'
+        f'The fact "{claim.entity} {claim.property} {claim.value}" is held back. '
+        + held.reason.rpartition(": ")[2].capitalize()
         for claim, held in zip(episode.claims, results, strict=True)
         if isinstance(held, Held)
     ]
 
 
 def judge(proposal: Proposal, episode: Witness) -> Promoted | Held | None:
-    """Promote a proposal or hold it back. Only a misreading by the rules leaves no trace."""
+    """Promote a proposal or hold it. Misreadings by the rules, and of cut text, are dropped."""
+    if not proposal.claimed and MARK in proposal.statement.content + proposal.statement.value:
+        return None
     quote = _quote(proposal, episode.words.text)
     statement = replace(proposal.statement, quote=quote.text if quote else "", start=None)
     start = episode.position(quote) if quote else None

@@ -8,6 +8,8 @@ from enum import StrEnum
 
 # The property of something that a sentence only names, such as "the outage".
 MENTIONED = "occurred"
+# This stands in an episode where forgotten words were taken out.
+MARK = "[…]"
 
 
 @dataclass(frozen=True, slots=True)

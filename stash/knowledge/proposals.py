@@ -63,7 +63,7 @@ async def apply(
         one: old
         for one in found
         if (episode := episodes.get(one.episode_id))
-        and (old := _earlier(one, before[episode.id] or before[episode.corrects_id]))
+        and (old := _earlier(one, [*before[episode.id], *before[episode.corrects_id]]))
         and not (old.forgotten and old.episode_id != episode.id)
     }
     outdated = [old for episode_id in episodes for old in before[episode_id] if not old.forgotten]

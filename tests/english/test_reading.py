@@ -106,6 +106,9 @@ def test_what_asserts_nothing_in_english_gives_no_statement(text):
         ("Bo is in rack A. We use Redis.", None, ["Bo is in rack A.", "We use Redis."]),
         ("[10:03] tobiah: I live in Linz.", "Ana", ["tobiah lives in Linz."]),
         ("author: Osric Vane\n\nI live in Linz.", None, ["Osric Vane lives in Linz."]),
+        ("Bo lives in Leeds. […] He speaks Welsh.", None, ["Bo lives in Leeds."]),
+        ("My sister […] moved to Lyon.", "Ana", []),
+        ("[sync] The interval is 15 min.", None, ["The interval is 15 min."]),
         ("Marcus met Paul. He speaks Welsh.", None, ["Marcus met Paul."]),
         ("The API calls the ledger. It uses Redis.", None, ["The API calls the ledger."]),
         (

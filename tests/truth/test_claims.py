@@ -140,3 +140,10 @@ async def test_somebody_elses_move_supersedes_nothing(stash):
     assert [(fact["value"], fact["status"]) for fact in await history(stash)] == [
         ("Porto", "current")
     ]
+
+
+async def test_the_reply_names_each_claim_that_is_held_back(stash):
+    facts = [PORT, PORT | {"entity": "Osprey"}]
+    reply = await stash.call("remember", content="Larkspur uses port 7311.", facts=facts)
+    assert '"Osprey port 7311" is held back. The episode does not name' in reply["message"]
+    assert "Larkspur" not in reply["message"]

@@ -31,7 +31,8 @@ def relate(older: Statement, newer: Statement) -> Relation:
     ]
     plain = bool(pairs) and _qualifiers(older.content) == _qualifiers(newer.content)
     if plain and any(_equal(old, new) for old, new in pairs):
-        return Relation.SAME
+        mine, theirs = _unfiled(older), _unfiled(newer)
+        return Relation.COEXISTS if mine - theirs and theirs - mine else Relation.SAME
     if newer.tentative:
         return Relation.COEXISTS
     for old, new in pairs:
@@ -55,6 +56,13 @@ def _qualifiers(content: str) -> frozenset[str]:
     return _QUALIFIERS.intersection(word.lower for word in split_words(content[:LONGEST_FIELD]))
 
 
+def _unfiled(statement: Statement) -> set[str]:
+    """Return the names and dates that only its wording has, as in "Vim, not Emacs"."""
+    filed = f"{statement.entity} {statement.value}"
+    words = split_words(statement.content[:LONGEST_FIELD])[1:]
+    return {w.text for w in words if (w.is_name or w.text[0].isdigit()) and w.text not in filed}
+
+
 def _same_subject(old: NormalForm, new: NormalForm) -> bool:
     shorter, longer = sorted((old.subject, new.subject), key=len)
     return longer == shorter or (longer[:-1] == shorter and sense(longer[-1]) in meanings.OPTIONAL)
@@ -72,6 +80,7 @@ def _shared(old: NormalForm, new: NormalForm) -> frozenset[str]:
             return state.properties  # "Has 6 engineers", "grew to 9 engineers".
         if state.properties == {""} and phrase.preposition:
             placed = "place" in old.properties | new.properties and not (was.is_time or now.is_time)
+            placed = placed and (phrase.preposition == "in" or bool(phrase.kind))
             return frozenset({"place" if placed else ""} if phrase.preposition in WHERE else ())
         return shared
     alike = was.preposition == now.preposition or {was.preposition, now.preposition} <= WHERE

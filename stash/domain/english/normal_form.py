@@ -20,7 +20,7 @@ _HELPERS = lexicon.AUXILIARIES | BE | lexicon.NEGATIONS | lexicon.ADVERBS | {"lo
 _DENIES = {"true": False, "yes": False, "false": True, "no": True, "none": True}
 _HAVING = meanings.senses("use listen run have")
 _PARTICLE = re.compile(r"^(?:(?:up|down|back|over|forward|away|off|out|rid|of|from) )+")
-_UNSAID = lexicon.entries("the our my 's new current \" “ ”")
+_UNSAID = lexicon.entries("the our my 's current \" “ ”")
 
 
 class NormalForm(NamedTuple):
@@ -96,13 +96,21 @@ def _forms(
 
 def _subject(entity: str) -> tuple[str, ...]:
     words = [word for word in split_words(entity) if word.lower not in _UNSAID]
+    if words and words[-1].lower in lexicon.ATTRIBUTES:
+        # A new number is the number, but a new server is another server.
+        words = [word for word in words if word.lower != "new"]
     joint = next((at for at, word in enumerate(words) if word.text in ("of", "for")), 0)
     if joint:
         words = [*words[joint + 1 :], *words[:joint]]
     # Letter case tells identifiers apart, but not words.
-    plain = [word.lower if word.text.isalpha() else word.text.strip("`") for word in words]
-    subject = tuple(meanings.SYNONYMS.get(word, word) for word in plain) or (entity,)
-    return {("i",): ("user",), ("me",): ("user",), ("project",): ("team",)}.get(subject, subject)
+    plain = [
+        word.lower if word.text.isalpha() and not word.text.isupper() else word.text.strip("`")
+        for word in words
+    ]
+    subject = tuple(meanings.SYNONYMS.get(word.lower(), word) for word in plain) or (entity,)
+    if subject in (("I",), ("i",), ("me",)):
+        return ("user",)
+    return ("team",) if subject == ("project",) else subject
 
 
 def _with_is(subject: tuple[str, ...], phrases: tuple[Phrase, ...]) -> NormalForm:

@@ -29,7 +29,7 @@ from stash.domain.english.words import (
 )
 from stash.domain.episodes import Claim
 from stash.domain.sentences import LONGEST, Sentence
-from stash.domain.statements import MENTIONED, Cause, Reading, Statement
+from stash.domain.statements import MARK, MENTIONED, Cause, Reading, Statement
 
 # A long document is for recall; it must not flood the facts.
 MOST_STATEMENTS = 200
@@ -49,10 +49,16 @@ _FORWARD, _BACKWARD = (Phrases(GRAMMAR["causes"][name]) for name in ("forward", 
 def read_episode(text: str, speaker: str | None, occurred_at: datetime) -> Reading:
     """Return what the text says is so. Plans, questions, chatter and pasted text give nothing."""
     reader = _Reader(speaker, occurred_at, chatter.is_conversation(text))
+    previous = 0
     for sentence in islice(attribute(text, speaker), MOST_SENTENCES):
         if len(reader.statements) >= MOST_STATEMENTS:
             break
-        reader.read(sentence)
+        # Nothing refers back past words that were forgotten, or carries on after them.
+        cut, previous = MARK in text[previous : sentence.start], sentence.start
+        if cut:
+            reader.lose_track()
+        if not (cut and sentence.text[0].islower()):
+            reader.read(sentence)
     return Reading(list(reader.statements.values()), reader.causes)
 
 
@@ -137,6 +143,9 @@ class _Reader:
         self._clause: Clause | None = None
         self._said: Statement | None = None
 
+    def lose_track(self) -> None:
+        self._clause = self._said = None
+
     def read(self, attributed: Attributed) -> None:
         if attributed.speaker != self._voice.speaker:
             self._voice, self._clause = Voice(attributed.speaker), None
@@ -151,7 +160,7 @@ class _Reader:
             or _UNSURE_LABELS.intersection(kind)
             or chatter.is_code(words, parts[0].clause)
         ):
-            self._clause = self._said = None
+            self.lose_track()
             return
         setting: Words = ()
         if kind and kind[-1] not in _LABELS:

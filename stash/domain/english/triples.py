@@ -35,11 +35,13 @@ def to_statement(clause: Clause, quote: str, now: datetime) -> Statement:
     if not date and (written := absolute_date(content)):
         date = written.replace(tzinfo=now.tzinfo)
     began = triple.event or changed or "since" in plain
+    # A date that does not say when it began is part of the value: "is due tomorrow".
+    dates = [word for word in clause.words if word.date and not (began or word in triple.value)]
     return Statement(
         content=capitalised(content) + ("" if content.endswith(('."', '!"', ".”")) else "."),
         entity=entity_name(triple.entity) or entity_name(triple.value) or clause.verb.text,
         property=triple.property,
-        value=join_words([*triple.value, *_setting(clause.fronted)]).strip(" ,"),
+        value=join_words([*triple.value, *dates, *_setting(clause.fronted)]).strip(" ,"),
         quote=quote,
         negated=negated,
         changed=changed,

@@ -11,7 +11,6 @@ import Stemmer
 from stash.domain.english import lexicon
 from stash.domain.english.lexicon import GRAMMAR, VERB_FORMS, Form, Phrases, entries
 from stash.domain.sentences import LONGEST, Sentence, split_sentences
-from stash.domain.statements import entity_key as entity_key
 
 _WORD = re.compile(
     r"""`[^`\n]{1,200}`                       # inline code
