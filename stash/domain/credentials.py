@@ -25,14 +25,13 @@ _QUOTED = (
     r"(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\\])|''){1,8000}+)(?P=quote)"
 )
 # A bare value runs to white space, or to punctuation after which something else starts.
-_BARE = (
-    r"""(?P<value>(?:(?![;,&][\w. -]{1,40}=|&&|</|\\[nr"]|["'`](?!\w)|[.,;*]{1,9}(?!\S))\S)++)"""
-)
+_NEXT_FIELD = r"[;,&][\w. -]{1,40}=|"
+_BARE = rf"""(?P<value>(?:(?!{_NEXT_FIELD}&&|</|\\[nr"]|["'`](?!\w)|[.,;*]{{1,9}}(?!\S))\S)++)"""
 _VALUE = rf"""(?:{_QUOTED}|(?:\\?["'`](?=\w))?{_BARE})"""
 _ARGUMENTS = r"(?:[^\s|]{1,300}+(?<![;&])(?: \\\n {0,9}| {1,9})){0,20}?"
 _NAME_END = re.compile(
-    r"(?i)(?=[ackpst])(?:pass|pw|psk|secret|token|key|cred|salt|pepper|signature"
-    r"|(?:auth|sig|pat|s(?:ession)?id)(?![a-z]))[\w-]{0,40}+"
+    r"(?i)(?=[ackmpst])(?:pass|pw|psk|secret|token|key|cred|salt|pepper|signature|phrase"
+    r"|mnemonic|(?:auth|sig|pat|s(?:ession)?id)(?![a-z]))[\w-]{0,40}+"
 )
 _NAME_START = re.compile(r"(?<![\w.-])(?:[A-Za-z]++ )?[\w.-]*+\Z")
 _SIGN = re.compile(
@@ -43,7 +42,7 @@ _SIGN = re.compile(
       | (?P<says>[ ](?:is[ ]now|is|was|(?:(?:set|changed|reset)[ ])?to):?(?=[ ]) | [ ]{0,20}\|
           | [,(](?=[ ]?\\?["']))
       | (?=[ \t])
-    ) [ \t]{0,20}+ (?:\*\*(?=\w))?""",
+    ) [ \t]{0,20}+ (?:\*\*(?=\w) | &\w+[ ])?""",
     re.VERBOSE,
 )
 _REST_OF_LINE = re.compile(r"""(?: (?![#-]|//)(?:(?!\\n)[^\s"=:|])++(?![=:]))*""")
@@ -151,9 +150,15 @@ def _secret_after(phrase: str, sign: re.Match[str]) -> Span | None:
         return None
     if not (found := _compiled(_VALUE).match(text, start, start + _JUDGED)):
         return None
-    value, quoted = text[slice(*_span_of(found))], bool(found["quote"])
+    quoted = bool(found["quote"])
     in_shell = name.isupper() and (sign[0] == "=" or phrase.startswith(("ENV ", "setx ")))
-    if sign["assigns"] or sign["block"] or in_shell or name.startswith("-"):
+    # In a .env file or YAML, `;` and `&` are part of the value. In a URL or a DSN they end it.
+    runs_on = not quoted and (sign[0] == ": " or (in_shell and "_" in name))
+    pattern = _compiled(_VALUE.replace(_NEXT_FIELD, "") if runs_on else _VALUE)
+    found = pattern.match(text, start, start + _JUDGED) or found
+    value = text[slice(*_span_of(found))]
+    says_exactly = quoted and (sign["says"] or "").endswith(("is", "to"))
+    if sign["assigns"] or sign["block"] or in_shell or says_exactly or name.startswith("-"):
         secret = is_secret(name, value, literal=quoted or in_shell)
     else:
         # With no sign of assignment this may be a sentence, so the value has to show more.
@@ -164,7 +169,7 @@ def _secret_after(phrase: str, sign: re.Match[str]) -> Span | None:
     if sign["block"]:
         block = _compiled(rf".*(?:\n{sign['indent']}.*)*").match(text, start)
         return block and block.span()
-    start, end = _span_of(_compiled(_VALUE).match(text, start) or found)
+    start, end = _span_of(pattern.match(text, start) or found)
     if quoted or look_of(value) > Look.WORD:
         return start, end
     # A bare word may be a variable, or the start of a remark or of a passphrase.
@@ -173,9 +178,10 @@ def _secret_after(phrase: str, sign: re.Match[str]) -> Span | None:
     if in_shell or sign[0] == "=":
         is_variable = not in_shell and least_look(value) is not None
         return None if is_variable else (start, end if is_prose(words) or not rest else rest.end())
-    if is_prose(words) or least_look(value) is not None or words[-1].endswith((".", "?")):
+    is_variable = least_look(value) is not None and not (value.isalpha() and value.islower())
+    if is_variable or is_prose(words) or len(words) == 2:
         return None
-    return start, start + len(" ".join(words))
+    return None if words[-1].endswith((".", "?")) else (start, start + len(" ".join(words)))
 
 
 def _span_of(found: re.Match[str]) -> Span:

@@ -21,22 +21,26 @@ class Look(IntEnum):
 
 
 _REFERENCE = re.compile(
-    r"""\$[{(] | \$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|\d)$ | \$env: | %\w+%$ | %[s(] | \#?\{.*\}$
+    r"""\$[{(] | \$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|\d)$ | \$env: | %\w+%$ | %[s(] | \#?\{[\w.()\[\]'" ]*\}$
     | \{\{ | <[^>]*>$ | <[a-zA-Z -]+$ | \[REDACTED | \[[\w ]*\]$ | \W*$ | ![A-Za-z]+$ | --?[a-z-]+$
     | .*(?:\*{3}|\.{3}|…|•|(?i:x{5}|redacted|placeholder)) | (?i:(?:\w+[_-])?your[_ -]|x+$)
     | (?:~|\.\.?|\$\w+)/ | [A-Z]:\\ | /(?:[a-z.][\w.-]{0,15}/|[a-z]+$) | [a-z_-]+/[a-z\d_./-]+$
     | [a-z][a-z\d+]*:// | (?:arn|vault|env|file|ssm): | ENC\[ | id_(?:rsa|ed25519|ecdsa)
     | [\w./-]+\.(?:pem|key|pub|crt|p8|p12|pfx|jks|json|ya?ml|txt|env|gpg|md|py|[jt]s)$
-    | [A-Za-z_][A-Za-z_.:]*(?:\d\d[a-z.]*)?[(\[](?:$|["'$]|[\w.]*(?:[)\](,=]|$))
-    | (?:[A-Za-z_]+\??\.)+[A-Za-z_]+!?$ | (?:process\.env|var|secrets)\.
-    | [A-Z][A-Z\d_]*_(?:KEY|TOKEN|SECRET|PASS|PASSWORD)$
+    | [A-Z][A-Z\d_]*_(?:KEY|TOKEN|SECRET|PASS|PASSWORD)$ | (?:process\.env|var|secrets)\.
     | (?i:sha-?\d|md5|argon2|pbkdf2|base64|scram-|utf-?8|oauth2|ed25519|aes-?\d|[rhe]s256|rsa-?\d)
       [\w-]{0,12}$""",
     re.VERBOSE,
 )
+# A call, an index or an attribute, unless it is in quotes or in a shell's variable.
+_CODE = re.compile(
+    r"""[A-Za-z_][A-Za-z_.:]*(?:\d\d[a-z.]*)?[(\[](?:$|["'$]|[\w.+-]*(?:[)\](,=]|$))
+    | (?:[A-Za-z_]+\??\.)+[A-Za-z_]+!?$ | \w+(?:\.\w+)+\( | [{\[*_]+["'(][A-Za-z_]""",
+    re.VERBOSE,
+)
 _LOWER = r"[^\W\dA-Z_]"
 _PLAIN_WORD = re.compile(
-    rf"(?:[A-Z]*+{_LOWER}{{0,18}}+(?:[A-Z]{_LOWER}{{2,18}}+)*+(?:'s)?\d{{0,8}}[a-z]?)[,!?]?"
+    rf"(?:[A-Z]*+{_LOWER}{{0,18}}+(?:[A-Z]{_LOWER}{{2,18}}+)*+(?:'s)?\d{{0,8}}[A-Za-z]?)[,:!?]?"
 )
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+(?:64)?")
 
@@ -62,12 +66,12 @@ def least_look(name: str) -> Look | None:
     if not words:
         return None
     *before, last = words
-    if last.endswith(tuple(_WORDS["passwords"])):
+    if "".join(words).endswith(tuple(_WORDS["passwords"])):
         return None if before[-1:] in (["min"], ["max"]) else Look.WORD
     if not _WORDS["public"].isdisjoint(before) and _WORDS["private"].isdisjoint(before[-1:]):
         return None
     if last in _WORDS["short_passwords"]:
-        return Look.WORD if before and " " not in name else Look.OPAQUE
+        return Look.OPAQUE if " " in name else Look.WORD
     if last in ("key", "secret", "token") and not _WORDS["private"].isdisjoint(before[-2:]):
         return Look.PHRASE
     if last in _WORDS["secrets"] or last.endswith(("secret", "token", "secretkey", "accesskey")):
@@ -80,7 +84,9 @@ def least_look(name: str) -> Look | None:
 def is_secret(name: str, value: str, *, literal: bool) -> bool:
     """Judge a value that is assigned to a name. A literal is quoted, so it is not code or prose."""
     least = least_look(name)
-    if least is None or (len(value) < 8 and least > Look.WORD) or len(value) < 3:
+    if least is None or (len(value) < 8 and least > Look.WORD) or len(value) < 4:
+        return False
+    if not literal and _CODE.match(value):
         return False
     if " " in value and (least > Look.PHRASE or _is_message(value)):
         return False
@@ -90,10 +96,10 @@ def is_secret(name: str, value: str, *, literal: bool) -> bool:
 def is_prose(words: list[str]) -> bool:
     """Tell a remark such as "rotated on Monday" from a passphrase such as "correct horse"."""
     return words[0].endswith(("ed", "ly", "ing")) or any(
-        word.lower().strip("(),.") in _WORDS["prose"] for word in words
+        word.lower().strip("(),.:") in _WORDS["prose"] for word in words
     )
 
 
 def _is_message(value: str) -> bool:
     """Recognise a form's label or error, as in {"password": "Enter your password"}."""
-    return bool(re.search(r"(?i)\b(?:passwor[dt]|key|token|must|required|invalid|enter)\b", value))
+    return bool(re.search(r"(?i)\b(?:passwor[dt]|api key|must|required|invalid|enter)\b", value))
