@@ -2,6 +2,7 @@
 
 LoCoMo: Maharana et al., "Evaluating Very Long-Term Conversational Memory of LLM Agents", ACL 2024.
 BEAM: Tavakoli et al., "Beyond a Million Tokens", arXiv 2510.27246.
+XQuAD: Artetxe et al., google-deepmind/xquad.
 """
 
 import json
@@ -20,6 +21,8 @@ BEAM_CATEGORIES = (
     "multi_session_reasoning",
     "temporal_reasoning",
 )
+# A full stop after a digit or an initial ends no sentence.
+_SENTENCE = re.compile(r"\S.*?(?:(?<=\w\w[^\d])[.!?]\s|[)»“”\"][.!?]\s|[。！？।؟]|$)", re.DOTALL)
 # The arguments of `recall` under which evidence is scored.
 RECALL_ARGUMENTS = {"limit": 10, "max_tokens": 20_000}
 
@@ -128,6 +131,36 @@ def _beam_turns(batches: list[dict[str, Any]]) -> Iterator[Turn]:
                 at = _utc(anchor, "%B-%d-%Y")
             role, text = message["role"], re.sub(r"->->.*", "", message["content"]).strip()
             yield Turn(str(message["id"]), f"{role}: {text}", at, role, str(batch["batch_number"]))
+
+
+def xquad(folder: Path) -> list[Conversation]:
+    """Each sentence is a note, asked for in its own language and in English."""
+    files = {
+        file.suffixes[0][1:]: _xquad_paragraphs(file)
+        for file in sorted(folder.glob("xquad.*.json"))
+    }
+    english = {qa["id"]: qa["question"] for paragraph in files.pop("en") for qa in paragraph["qas"]}
+    at = datetime(2024, 1, 1, tzinfo=UTC)
+    conversations = []
+    for language, paragraphs in files.items():
+        turns, questions = [], []
+        for paragraph in paragraphs:
+            ends = {}
+            for sentence in _SENTENCE.finditer(paragraph["context"]):
+                ends[ref := str(len(turns))] = sentence.end()
+                turns.append(Turn(ref, sentence[0].strip(), at, None, None))
+            for qa in paragraph["qas"]:
+                start = qa["answers"][0]["answer_start"]
+                evidence = frozenset([next(ref for ref, end in ends.items() if start < end)])
+                questions.append(Question(qa["question"], evidence, "own language"))
+                questions.append(Question(english[qa["id"]], evidence, "English"))
+        conversations.append(Conversation(f"xquad-{language}", turns, questions))
+    return conversations
+
+
+def _xquad_paragraphs(file: Path) -> list[dict[str, Any]]:
+    articles = json.loads(file.read_bytes())["data"]
+    return [paragraph for article in articles for paragraph in article["paragraphs"]]
 
 
 def _flattened(ids: object) -> Iterator[str]:

@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks.accuracy import add_data_arguments, read_sets
 from stash.dispatch.invoke import invoke
 from stash.domain.access import OWNER
+from stash.recall.query import read_keywords
 from stash.recall.ranking import WEIGHTS, measure
 from stash.recall.search import Options, gather
 from stash.runtime import open_runtime
@@ -55,6 +56,12 @@ async def store(runtime, conversation):
     return namespace_id, dict(map(tuple, rows))
 
 
+async def candidates(index, namespace_id, text):
+    async with index.database.connect() as connection:
+        keywords = await read_keywords(connection, [namespace_id], text, Options(), index.local)
+    return await gather(index, [namespace_id], keywords, Options(), [])
+
+
 async def collect(sets, home):
     examples = []
     async with open_runtime(Settings(home=home)) as runtime:
@@ -62,10 +69,9 @@ async def collect(sets, home):
             for number, conversation in enumerate(conversations):
                 namespace_id, refs = await store(runtime, conversation)
                 for question in conversation.questions:
-                    found = await gather(
-                        runtime.index, [namespace_id], question.text, Options(), []
+                    measured = measure(
+                        *await candidates(runtime.index, namespace_id, question.text)
                     )
-                    measured = measure(*found)
                     is_evidence = [
                         refs.get(p.record_id) in question.evidence for p in measured.passages
                     ]

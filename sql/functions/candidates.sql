@@ -16,36 +16,55 @@ END;
 CREATE FUNCTION stash.candidates(
     pool tid[], labels tsquery, span tstzrange, as_of timestamptz, history boolean,
     words tsquery[], shares real[], any_word tsquery, named text, sought integer,
-    periods tstzmultirange,
-    asked halfvec, model text, remotely_asked halfvec, remotely_near varbit,
+    periods tstzmultirange, periods_and_after tstzmultirange,
+    asked halfvec, model text, second_asked halfvec, second_near varbit,
     most integer, most_surrounded integer, reach integer, whole boolean
 ) RETURNS TABLE (
     namespace_id bigint, record_id bigint, start integer, length integer, traits integer,
     thread bigint, voice text, occurred double precision, matched bigint, tokens bytea,
-    cosine double precision, remote_cosine double precision, size integer,
-    earlier bigint[], later bigint[], sources bigint[]
+    cosine double precision, second_cosine double precision,
+    earlier bigint[], later bigint[], sources bigint[], second_tokens bytea, tells_of_period boolean
 ) LANGUAGE plpgsql STABLE SET enable_bitmapscan = off AS $$
 #variable_conflict use_column
 DECLARE
     near varbit := binary_quantize(asked);
+    -- The cheap score. The query's terms are worth 1 in all, and the rest are set against that.
+    -- They only choose what is ranked, so they were set by hand to keep the evidence among it.
+    meaning_weight constant float8 := 3;
+    second_model_share constant float8 := 2 / 3.0;
+    -- The share of bits in which unrelated sketches differ, for a passage that has none yet.
+    unrelated constant float8 := 0.42;
+    speaker_bonus constant float8 := 0.16;
+    period_bonus constant float8 := 0.5;
+    answer_type_bonus constant float8 := 0.2;
+    later_passage_penalty constant float8 := 0.1;
+    length_weight constant float8 := 0.07;
+    typical_length constant float8 := 120;
+    -- How much a turn gains of what the turn before, those nearby and its day's best have more.
+    previous_weight constant float8 := 0.15;
+    nearby_weight constant float8 := 0.2;
+    conversation_weight constant float8 := 0.35;
 BEGIN
     RETURN QUERY
     WITH alone AS (
-        SELECT namespace_id, record_id, start, thread, occurred_at,
+        SELECT namespace_id, record_id, start, occurred_at,
+               CASE WHEN voice IS NOT NULL THEN thread END AS thread,
                date_bin('1 day', occurred_at, 'epoch') AS day,
                CASE WHEN terms @@ any_word THEN (
                    SELECT sum(share) FROM unnest(words, shares) AS w (word, share)
                    WHERE terms @@ word
                ) ELSE 0 END
-               - CASE WHEN space = model AND remote_sketch IS NOT NULL
-                      THEN (sketch <~> near) / 384 + (remote_sketch <~> remotely_near) / 768 * 2
-                      ELSE coalesce(sketch <~> near, 160) / 384 * 3 END AS match,
-               CASE WHEN voice = named THEN 0.16::float8 ELSE 0 END
-               + CASE WHEN occurred_at <@ periods THEN 0.5::float8 ELSE 0 END
-               + CASE WHEN traits & sought > 0 THEN 0.2::float8 ELSE 0 END
-               + CASE WHEN thread IS NULL THEN 0
-                      WHEN start > 0 THEN -0.1::float8
-                      ELSE 0.07::float8 * ln(length / 120::float8) END AS bonus
+               - meaning_weight * CASE WHEN space = model AND second_sketch IS NOT NULL
+                   THEN (1 - second_model_share) * (sketch <~> near) / 384
+                        + second_model_share * (second_sketch <~> second_near) / 768
+                   ELSE coalesce((sketch <~> near) / 384, unrelated) END AS match,
+               CASE WHEN voice = named THEN speaker_bonus ELSE 0 END
+               + CASE WHEN occurred_at <@ periods_and_after OR told && periods
+                      THEN period_bonus ELSE 0 END
+               + CASE WHEN traits & sought > 0 THEN answer_type_bonus ELSE 0 END
+               + CASE WHEN voice IS NULL THEN 0
+                      WHEN start > 0 THEN -later_passage_penalty
+                      ELSE length_weight * ln(length / typical_length) END AS bonus
         FROM stash.passages p
         -- A derived record's time can move, so only the record has it.
         WHERE ctid = ANY (pool) AND (span IS NULL OR occurred_at IS NOT NULL OR (
@@ -55,10 +74,10 @@ BEGIN
     ), in_context AS (
         SELECT namespace_id, record_id, start, thread, occurred_at,
                match + bonus + CASE WHEN thread IS NULL THEN 0 ELSE
-                   0.15::float8 * (greatest(match, lag(match) OVER turns) - match)
-                   + 0.2::float8 * (greatest(match, lag(match) OVER turns, lag(match, 2) OVER turns,
-                                     lead(match) OVER turns) - match)
-                   + 0.35::float8 * (max(match) OVER turns - match)
+                   previous_weight * (greatest(match, lag(match) OVER turns) - match)
+                   + nearby_weight * (greatest(match, lag(match) OVER turns, lag(match, 2) OVER turns,
+                                               lead(match) OVER turns) - match)
+                   + conversation_weight * (max(match) OVER turns - match)
                END AS score
         FROM alone
         WINDOW turns AS (PARTITION BY thread, day ORDER BY occurred_at, record_id, start
@@ -114,9 +133,10 @@ BEGIN
             FROM unnest(words) WITH ORDINALITY AS q (word, place) WHERE p.terms @@ word),
            v.tokens, -(v.embedding <#> asked),
            CASE WHEN p.space = model
-                 AND vector_dims(v.remote_embedding) = vector_dims(remotely_asked)
-                THEN -(v.remote_embedding <#> remotely_asked) END,
-           r.size, s.earlier, s.later, f.sources
+                 AND vector_dims(v.second_embedding) = vector_dims(second_asked)
+                THEN -(v.second_embedding <#> second_asked) END,
+           s.earlier, s.later, f.sources, CASE WHEN p.space = model THEN v.second_tokens END,
+           CASE WHEN p.told && periods THEN stash.tells_of(p.told, periods) ELSE false END
     FROM wanted w
     LEFT JOIN surrounded s USING (namespace_id, record_id)
     LEFT JOIN facts f USING (namespace_id, record_id),
@@ -127,7 +147,7 @@ BEGIN
         OFFSET 0
     ) AS p,
     LATERAL (
-        SELECT r.occurred_at, octet_length(r.content) AS size FROM stash.live r
+        SELECT r.occurred_at FROM stash.live r
         WHERE (r.namespace_id, r.id) = (w.namespace_id, w.record_id)
           AND stash.shown(r.kind, r.status, r.occurred_at, r.valid_until, span, as_of, history)
         OFFSET 0

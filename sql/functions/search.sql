@@ -69,7 +69,7 @@ BEGIN
           AND (occurred_at <@ span) IS NOT FALSE);
 END $$;
 
--- The passages with the nearest sketches: local ones, or those of the remote model `model`.
+-- The passages with the nearest sketches: the English model's, or those of the second `model`.
 -- The graph is shared by all namespaces. It is not asked where it would mostly find other
 -- people's passages, and it is not believed when it comes up short.
 CREATE FUNCTION stash.nearest(
@@ -94,17 +94,24 @@ BEGIN
                 SELECT ctid FROM stash.passages
                 WHERE (namespace_id IN (SELECT unnest(scope)) AND space = model) IS TRUE
                   AND (terms @@ labels) IS NOT FALSE AND (occurred_at <@ span) IS NOT FALSE
-                ORDER BY remote_sketch <~> near LIMIT most);
+                ORDER BY second_sketch <~> near LIMIT most);
         END IF;
     END IF;
-    IF cardinality(pool) < most THEN
+    IF cardinality(pool) < most AND model IS NULL THEN
         pool := ARRAY(
             SELECT ctid FROM stash.passages
-            WHERE namespace_id = ANY (scope) AND (space = model) IS NOT FALSE
+            WHERE namespace_id = ANY (scope)
               AND (terms @@ labels) IS NOT FALSE AND (occurred_at <@ span) IS NOT FALSE
-            ORDER BY hamming_distance(
-                CASE WHEN model IS NULL THEN sketch::varbit ELSE remote_sketch END, near)
-            LIMIT most);
+            ORDER BY hamming_distance(sketch, near) LIMIT most);
+    ELSIF cardinality(pool) < most THEN
+        pool := ARRAY(
+            SELECT p.ctid FROM unnest(scope) AS covered (id), LATERAL (
+                SELECT ctid, second_sketch FROM stash.passages
+                WHERE (space, namespace_id) = (model, covered.id) AND start >= 0
+                  AND (terms @@ labels) IS NOT FALSE AND (occurred_at <@ span) IS NOT FALSE
+                OFFSET 0
+            ) AS p
+            ORDER BY hamming_distance(p.second_sketch, near) LIMIT most);
     END IF;
     RETURN pool;
 END $$;
@@ -114,12 +121,14 @@ END $$;
 CREATE FUNCTION stash.pool(
     scope bigint[], size bigint, labels tsquery, span tstzrange, periods tstzmultirange,
     expressions tsquery[], loose tsquery,
-    asked halfvec, model text, remotely_near varbit,
+    asked halfvec, model text, second_near varbit,
     breadth integer, whole boolean
 ) RETURNS tid[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     few constant integer := 2500;
     many_matches constant integer := 1500;
+    from_a_period constant integer := 300;
+    matching_in_a_period constant integer := 500;
     pool tid[] := '{}';
     matches tid[];
     narrowed tsquery := labels;
@@ -145,12 +154,16 @@ BEGIN
     IF cardinality(pool) NOT BETWEEN 1 AND few - 1 THEN
         pool := stash.nearest(scope, size, labels, span, binary_quantize(asked), NULL, breadth);
         IF model IS NOT NULL THEN
-            pool := pool || stash.nearest(scope, size, labels, span, remotely_near, model, breadth);
+            pool := pool || stash.nearest(scope, size, labels, span, second_near, model, breadth);
+        END IF;
+        IF NOT isempty(periods) THEN
+            pool := pool || stash.telling(scope, labels, periods, from_a_period);
         END IF;
         FOR period IN SELECT unnest(periods) LOOP
-            matches := stash.during(scope, labels, period, 300);
-            IF cardinality(matches) = 300 AND loose IS NOT NULL THEN
-                pool := pool || stash.during(scope, coalesce(loose && labels, loose), period, 500);
+            matches := stash.during(scope, labels, period, from_a_period);
+            IF cardinality(matches) = from_a_period AND loose IS NOT NULL THEN
+                pool := pool || stash.during(
+                    scope, coalesce(loose && labels, loose), period, matching_in_a_period);
             END IF;
             pool := pool || matches;
         END LOOP;

@@ -37,7 +37,8 @@ FROM (
           AND (:speaker::text IS NULL OR lower(e.speaker) = lower(:speaker))
           AND (:session::text IS NULL OR e.session = :session)
           AND (:source::text IS NULL OR e.source = :source)
-          AND (:tags::text[] IS NULL OR e.tags @> :tags)
+          AND (:tags::text[] IS NULL OR ARRAY(SELECT lower(unnest(e.tags)))
+                                        @> ARRAY(SELECT lower(unnest(:tags::text[]))))
           AND (nullif(:metadata::jsonb, '{}') IS NULL
                OR stash.metadata_labels(e.metadata) @> (SELECT stash.metadata_labels(:metadata)))
         ORDER BY r.occurred_at DESC, r.id DESC

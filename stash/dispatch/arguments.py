@@ -22,7 +22,9 @@ from stash.domain import limits, paths
 from stash.domain.durations import parse_duration
 from stash.domain.episodes import check_metadata
 from stash.domain.errors import InvalidInputError
+from stash.domain.records import RECALLABLE
 from stash.domain.text import clean
+from stash.domain.zones import read_time_zone
 
 
 def _decoded_array(value: Any) -> Any:
@@ -68,6 +70,22 @@ def _latest_time(value: Any) -> datetime:
     except ValueError:
         return _local_time(value)
     return _time(value) + timedelta(days=1, microseconds=-1)
+
+
+def _time_zone(name: str) -> str:
+    try:
+        read_time_zone(name)
+    except (ValueError, KeyError, OSError):
+        raise ValueError(
+            "give a time zone such as Europe/Lisbon, or an offset such as -07:00"
+        ) from None
+    return name
+
+
+def _recallable(name: str) -> str:
+    if name not in RECALLABLE:
+        raise ValueError(f"choose from {', '.join(sorted(RECALLABLE))}")
+    return name
 
 
 def _metadata(value: Any) -> Any:
@@ -119,6 +137,9 @@ LocalTime = Annotated[datetime, BeforeValidator(_local_time), AsString]
 LatestTime = Annotated[datetime, BeforeValidator(_latest_time), AsString]
 # Shown as a string, because some clients reject an object whose keys are not listed.
 Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata), AsString]
+TimeZone = Annotated[str, Field(max_length=64), AfterValidator(_time_zone)]
+_Type = Annotated[str, AnyCase, AfterValidator(_recallable)]
+Types = Annotated[list[_Type], Field(max_length=100), CommaList, AsString]
 Duration = Annotated[timedelta, BeforeValidator(lambda value: parse_duration(str(value))), AsString]
 Path = Annotated[str, AfterValidator(_path)]
 _ReadPath = Annotated[str, AfterValidator(lambda value: _path(value, paths.normalise_for_reading))]

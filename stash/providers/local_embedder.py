@@ -1,4 +1,4 @@
-"""The embedder that needs no key: all-MiniLM-L6-v2, quantised, on the CPU."""
+"""The embedders that need no key, quantised and on the CPU: one for English, one for the rest."""
 
 import asyncio
 import os
@@ -8,23 +8,31 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from stash.providers import conversion
 from stash.providers.onnx import Floats, OnnxModel, fetch, unit
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
 DIMENSIONS = 384
 MAX_TOKENS = 256
+MULTILINGUAL = conversion.Pretrained(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+)
 
 
 class Embedding(NamedTuple):
     """A text's vector, and a vector for each of its word pieces. All have length 1."""
 
     vector: Floats
+    # A piece that continues a word begins with "##".
     pieces: list[str]
     tokens: Floats
 
 
 class LocalEmbedder:
+    """all-MiniLM-L6-v2, which knows English and embeds every passage."""
+
     def __init__(self, cache: Path) -> None:
         self._cache = cache
         self._model: OnnxModel | None = None
@@ -41,8 +49,11 @@ class LocalEmbedder:
     def load(self) -> OnnxModel:
         with self._loading:
             if self._model is None:
-                self._model = OnnxModel(fetch(MODEL, WEIGHTS, self._cache), WEIGHTS, MAX_TOKENS)
+                self._model = self._open()
             return self._model
+
+    def _open(self) -> OnnxModel:
+        return OnnxModel(fetch(MODEL, WEIGHTS, self._cache), WEIGHTS, MAX_TOKENS)
 
     def knows(self, word: str) -> bool:
         """Whether the word is one of the model's 25,000 or so whole English words."""
@@ -50,14 +61,34 @@ class LocalEmbedder:
 
     def encode(self, text: str) -> Embedding:
         """Blocks for about a millisecond a sentence. Reads the first `MAX_TOKENS` pieces."""
-        model = self.load()
+        model = self._model or self.load()
         encoding = model.tokenizer.encode(text)
         states = model.run(encoding.ids, encoding.type_ids)
-        pieces = model.tokenizer.decode_tokens(encoding)
-        return Embedding(unit(states.mean(axis=0)), pieces[1:-1], unit(states[1:-1]))
+        pieces = model.tokenizer.decode_tokens(encoding)[1:-1]
+        if pieces and pieces[0].startswith("▁"):  # SentencePiece marks the starts of words.
+            pieces = [piece[1:] if piece.startswith("▁") else f"##{piece}" for piece in pieces]
+        return Embedding(unit(states.mean(axis=0)), pieces, unit(states[1:-1]))
 
     async def embed(self, texts: Sequence[str]) -> list[Embedding]:
         """For a few short texts: each token's vector takes 1.5 KB."""
         return await asyncio.get_running_loop().run_in_executor(
             self.quick, lambda: [self.encode(text) for text in texts]
         )
+
+
+class MultilingualEmbedder(LocalEmbedder):
+    """A model that `load` fetches and converts, which takes minutes the first time."""
+
+    def __init__(self, name: str, cache: Path) -> None:
+        super().__init__(cache)
+        self._source = MULTILINGUAL if name == MULTILINGUAL.name else conversion.Pretrained(name)
+        # `stash.unembedded` tells a local model from a remote one by this prefix.
+        self.space = f"local:{name}"
+
+    @property
+    def is_fetched(self) -> bool:
+        return self.ready or conversion.folder_of(self._source, self._cache).exists()
+
+    def _open(self) -> OnnxModel:
+        folder = conversion.converted(self._source, self._cache)
+        return OnnxModel(folder, conversion.WEIGHTS, MAX_TOKENS)

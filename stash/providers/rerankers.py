@@ -10,10 +10,15 @@ from typing import Protocol
 import numpy as np
 
 from stash.domain.errors import SetupError, UnavailableError
+from stash.providers import conversion
 from stash.providers.onnx import TOKENIZER, OnnxModel, fetch
 from stash.providers.openai_client import http_client
 from stash.settings import Settings
 
+DEFAULT = conversion.Pretrained(
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+)
 # Where publishers put the weights, the smallest first.
 WEIGHTS = (
     "onnx/model_quantized.onnx",
@@ -32,12 +37,11 @@ class Reranker(Protocol):
     async def score(self, query: str, passages: Sequence[str]) -> list[float]: ...
 
 
-def open_reranker(settings: Settings) -> Reranker | None:
-    if not settings.reranker:
-        return None
-    if settings.reranker.startswith(("http://", "https://")):
-        return RerankEndpoint(settings.reranker, settings)
-    return CrossEncoder(settings.reranker, settings.cache)
+def open_reranker(settings: Settings) -> Reranker:
+    name = settings.reranker or DEFAULT.name
+    if name.startswith(("http://", "https://")):
+        return RerankEndpoint(name, settings)
+    return CrossEncoder(name, settings.cache)
 
 
 class CrossEncoder:
@@ -54,6 +58,8 @@ class CrossEncoder:
             return self._model
 
     def _find(self) -> tuple[Path, str]:
+        if self._name == DEFAULT.name:
+            return conversion.converted(DEFAULT, self._cache), conversion.WEIGHTS
         for folder in (Path(self._name).expanduser(), self._cache / "models" / self._name):
             for weights in WEIGHTS:
                 if (folder / weights).is_file() and (folder / TOKENIZER).is_file():

@@ -7,25 +7,22 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from stash.domain.english.search import Trait
 from stash.providers.onnx import Floats
 from stash.recall.candidates import Candidate
-from stash.recall.passages import Trait
 
 # The turns on each side that count as nearby.
 NEARBY = 4
 # Turns of a thread are one conversation until a pause of this many seconds.
 PAUSE = 6 * 3600
-# One voice alone is likelier a list of unrelated notes than a train of thought.
-MONOLOGUE = 0.25
 
 Places = NDArray[np.intp]
 
 
 def talk(passages: Sequence[Candidate]) -> Floats:
-    """How far each is a turn of a conversation. The signals made for turns count that much."""
-    heard = Counter(thread for thread, _ in {(p.thread, p.voice) for p in passages})
-    strengths = {thread: 1 if voices > 1 else MONOLOGUE for thread, voices in heard.items()}
-    return np.array([0 if p.thread is None else strengths[p.thread] for p in passages], np.float32)
+    """1 for each turn of a conversation. One voice alone is likelier a list of unrelated notes."""
+    heard = Counter(thread for thread, _ in {(p.thread, p.voice) for p in passages if p.voice})
+    return np.array([heard[p.thread] > 1 for p in passages], np.float32)
 
 
 def supplied(

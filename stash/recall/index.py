@@ -10,17 +10,21 @@ from asyncpg import BitString
 from pgvector import HalfVector
 
 from stash.database.connections import Database
-from stash.database.queries import Connection
-from stash.domain.errors import UnavailableError
+from stash.database.queries import Connection, Row
+from stash.domain.english.search import Trait
+from stash.domain.errors import SetupError, UnavailableError
 from stash.domain.limits import KB
 from stash.domain.records import Kind
-from stash.providers.local_embedder import LocalEmbedder
+from stash.domain.zones import local_time
+from stash.providers.local_embedder import LocalEmbedder, MultilingualEmbedder
 from stash.providers.onnx import Floats
 from stash.providers.remote_embedder import RemoteEmbedder, sketch
 from stash.providers.rerankers import open_reranker
 from stash.recall.passages import Passage, split
+from stash.recall.terms import terms
+from stash.recall.times import told_periods
 from stash.settings import Settings
-from stash.store.changes import Change
+from stash.store.changes import Actor, Change, changing
 
 # What a waiting caller's write embeds before it commits: a few seconds' worth.
 PROMPT_BYTES = 256 * KB
@@ -50,7 +54,11 @@ class Similar(NamedTuple):
 
 
 class Index:
-    """Every passage gets the local model's vectors, and also a remote model's if one is set."""
+    """Every passage gets the English model's vectors, and some get a second model's.
+
+    That is the remote model if one is set, for all passages. Otherwise it is the multilingual
+    model, for the passages that `stash.unembedded` names.
+    """
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self.database = database
@@ -58,7 +66,13 @@ class Index:
         model = settings.embedding_model
         self.remote = RemoteEmbedder(settings, model) if model else None
         self.reranker = open_reranker(settings)
-        self.space = self.remote.space if self.remote else ""
+        # The default one is loaded when it is first asked for.
+        self._reranker_is_set = bool(settings.reranker)
+        name = settings.multilingual_model
+        is_wanted = not self.remote and name.lower() != "none"
+        self.multilingual = MultilingualEmbedder(name, settings.cache) if is_wanted else None
+        second = self.remote or self.multilingual
+        self.space = second.space if second else ""
 
     @property
     def ready(self) -> bool:
@@ -66,7 +80,7 @@ class Index:
 
     async def load(self) -> None:
         await asyncio.to_thread(self.local.load)
-        if self.reranker:
+        if self._reranker_is_set:
             await asyncio.to_thread(self.reranker.load)
 
     @staticmethod
@@ -90,10 +104,13 @@ class Index:
             sizes = accumulate(len(passage.text.encode()) for passage in passages)
             passages = passages[: sum(size <= PROMPT_BYTES for size in sizes)]
         await self._embed_locally(passages, quick)
+        foreign = [passage for passage in passages if passage.traits & Trait.FOREIGN]
+        if foreign and quick and self.multilingual and self.multilingual.is_fetched:
+            await self._embed_locally(foreign, quick, self.multilingual)
         if self.remote and passages:
             vectors = await self.remote.embed_within([p.text for p in passages], PROMPT_SECONDS)
             for passage, vector in zip(passages, vectors, strict=False):
-                passage.space, passage.remote_vector = self.space, vector
+                passage.space, passage.second_vector = self.space, vector
         return prepared
 
     async def reuse(self, namespace_id: int, texts: Mapping[int, str]) -> dict[str, Prepared]:
@@ -104,16 +121,12 @@ class Index:
                 namespace_id=namespace_id,
                 ids=list(texts),
                 texts=list(texts.values()),
-                space=self.space,
             )
         reused = {}
         for row in rows:
             reused[row["text"]] = prepared = self.deferred(row["text"])
             [passage] = prepared.passages
-            passage.vector, passage.tokens = _floats(row["embedding"]), row["tokens"]
-            if row["remote_embedding"] is not None:
-                passage.remote_vector = _floats(row["remote_embedding"])
-            passage.space = self.space
+            _restore(passage, row)
         return reused
 
     async def add(self, change: Change, ids: Sequence[int], prepared: Sequence[Prepared]) -> None:
@@ -121,12 +134,17 @@ class Index:
         rows = [(id_, p) for id_, each in zip(ids, prepared, strict=True) for p in each.passages]
         for at in range(0, len(rows), PASSAGES_A_STATEMENT):
             record_ids, passages = zip(*rows[at : at + PASSAGES_A_STATEMENT], strict=True)
+            episodes = {
+                row["id"]: row for row in await change.rows("index.episodes", ids=record_ids)
+            }
+            sources = [(p, episodes.get(id_)) for id_, p in zip(record_ids, passages, strict=True)]
             await change.run(
                 "index.add",
                 record_ids=record_ids,
                 lengths=[len(passage.text) for passage in passages],
                 traits=[passage.traits for passage in passages],
-                terms=[passage.terms for passage in passages],
+                terms=[_terms(*source) for source in sources],
+                told=[_told(*source) for source in sources],
                 **await self._vector_columns(passages),
             )
 
@@ -145,7 +163,8 @@ class Index:
     async def catch_up(self, namespace_id: int) -> int:
         """Embed some passages that lack vectors, and return how many.
 
-        While the remote model is down this raises `UnavailableError`, once the local work is done.
+        While the second model is down or cannot be fetched, this raises `UnavailableError` once
+        the English model's work is done.
         """
         async with self.database.connect() as connection:
             rows = await connection.rows(
@@ -156,10 +175,20 @@ class Index:
             )
         if not rows:
             return 0
+        if any(row["is_queued"] for row in rows):
+            return await self._reindex(namespace_id)
+        if self.multilingual:  # The English model goes first, as it needs no download.
+            rows = [row for row in rows if row["lacks_local"]] or rows
         passages = [Passage(row["start"], row["text"]) for row in rows]
         lacking = [p for p, row in zip(passages, rows, strict=True) if row["lacks_local"]]
         await self._embed_locally(lacking, quick=False)
-        if self.remote:
+        if self.multilingual and not lacking:
+            try:
+                await asyncio.to_thread(self.multilingual.load)
+            except SetupError as error:
+                raise UnavailableError(f"{error} See STASH_MULTILINGUAL_MODEL.") from None
+            await self._embed_locally(passages, False, self.multilingual)
+        elif self.remote:
             try:
                 vectors = await self.remote.embed_acceptable([p.text for p in passages])
             except UnavailableError:
@@ -167,7 +196,7 @@ class Index:
                     raise
             else:
                 for passage, vector in zip(passages, vectors, strict=True):
-                    passage.space, passage.remote_vector = self.space, vector
+                    passage.space, passage.second_vector = self.space, vector
         columns = await self._vector_columns(passages)
         async with self.database.connect() as connection:
             filled: int = await connection.value(
@@ -202,10 +231,36 @@ class Index:
             found[row["asked"]].append(Similar(row["id"], row["cosine"]))
         return found
 
-    async def _embed_locally(self, passages: Sequence[Passage], quick: bool) -> None:
+    async def _reindex(self, namespace_id: int) -> int:
+        """Index some queued records again, with the vectors that they have."""
+
+        def prepare(rows: Sequence[Row], stored: Sequence[Row]) -> list[Prepared]:
+            vectors = {(row["record_id"], row["start"]): row for row in stored}
+            prepared = [self.deferred(row["content"]) for row in rows]
+            for row, each in zip(rows, prepared, strict=True):
+                for passage in each.passages:
+                    if known := vectors.get((row["id"], passage.start)):
+                        _restore(passage, known)
+            return prepared
+
+        async with changing(self.database, namespace_id, Actor("worker", "reindex")) as change:
+            rows = await change.rows("index.take_queued", limit=PASSAGES_A_STEP, most=PROMPT_BYTES)
+            indexed = [row for row in rows if row["is_indexed"]]
+            ids = [row["id"] for row in indexed]
+            stored = await change.rows("index.stored", ids=ids)
+            await self.remove(change, ids)
+            await self.add(change, ids, await asyncio.to_thread(prepare, indexed, stored))
+        return len(rows)
+
+    async def _embed_locally(
+        self, passages: Sequence[Passage], quick: bool, second: MultilingualEmbedder | None = None
+    ) -> None:
         def embed(job: Sequence[Passage]) -> None:
             for passage in job:
-                passage.take(self.local.encode(passage.text))
+                if second:
+                    passage.take_second(second.encode(passage.text), second.space)
+                else:
+                    passage.take(self.local.encode(passage.text))
 
         loop = asyncio.get_running_loop()
         lane = self.local.quick if quick else self.local.bulk
@@ -224,19 +279,45 @@ class Index:
             await asyncio.gather(*(work() for _ in range(self.local.threads)))
 
     async def _vector_columns(self, passages: Sequence[Passage]) -> dict[str, object]:
-        remote = [passage.remote_vector for passage in passages]
+        is_slow = sum(bool(passage.space) for passage in passages) > 1
+        second = [passage.second_vector for passage in passages]
 
         def sketches() -> list[BitString | None]:
-            return [None if v is None else BitString.frombytes(sketch(v)) for v in remote]
+            return [None if v is None else BitString.frombytes(sketch(v)) for v in second]
 
         return {
             "starts": [passage.start for passage in passages],
             "embeddings": [_half(passage.vector) for passage in passages],
             "tokens": [passage.tokens for passage in passages],
             "spaces": [passage.space for passage in passages],
-            "remote_embeddings": [_half(vector) for vector in remote],
-            "remote_sketches": await asyncio.to_thread(sketches) if self.remote else sketches(),
+            "second_embeddings": [_half(vector) for vector in second],
+            "second_tokens": [passage.second_tokens for passage in passages],
+            "second_sketches": await asyncio.to_thread(sketches) if is_slow else sketches(),
         }
+
+
+def _terms(passage: Passage, episode: Row | None) -> str:
+    """An episode is also found by the words of its tags."""
+    if not episode or not episode["tags"] or passage.start:
+        return passage.terms
+    return " ".join([*passage.terms.split(), *terms(" ".join(episode["tags"])[: 2 * KB])])
+
+
+def _told(passage: Passage, episode: Row | None) -> str | None:
+    """The days that a passage of an episode tells of, as a multirange."""
+    if not episode or not passage.mentions:
+        return None
+    said_at = local_time(episode["occurred_at"], episode["utc_offset"])
+    ranges = [f"[{start},{end})" for start, end in told_periods(passage.mentions, said_at)]
+    return "{" + ",".join(ranges) + "}" if ranges else None
+
+
+def _restore(passage: Passage, row: Row) -> None:
+    """Give a passage the vectors that were stored for the same text."""
+    passage.vector, passage.tokens = _floats(row["embedding"]), row["tokens"]
+    passage.space, passage.second_tokens = row["space"], row["second_tokens"]
+    if row["second_embedding"] is not None:
+        passage.second_vector = _floats(row["second_embedding"])
 
 
 def _floats(half: HalfVector) -> Floats:

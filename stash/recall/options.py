@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from stash.domain.records import Kind
+
 
 @dataclass(frozen=True, slots=True)
 class Options:
@@ -19,22 +21,27 @@ class Options:
     source: str | None = None
     tags: Sequence[str] | None = None
     metadata: Mapping[str, Any] | None = None
+    types: Sequence[str] | None = None
+    timezone: str | None = None
     include_history: bool = False
     rerank: bool = False
     # Score every passage in scope, however many: the yardstick for the indexes.
     exact: bool = False
 
     @property
-    def labels(self) -> list[str]:
-        """As `stash.facets` writes them. A passage must have all."""
-        named = {"speaker": self.speaker, "session": self.session, "source": self.source}
-        labels = [f" {name} {value}" for name, value in named.items() if value is not None]
-        return labels + [f" tag {tag}" for tag in self.tags or ()]
-
-    @property
     def is_narrowed(self) -> bool:
         """Whether only episodes with certain labels or metadata are wanted."""
-        return bool(self.labels or self.metadata)
+        return any((self.speaker, self.session, self.source, self.tags, self.metadata))
+
+    @property
+    def searched_kinds(self) -> Sequence[str] | None:
+        """Only episodes have labels, so facts with a label are found through their episodes."""
+        if self.types and self.is_narrowed and Kind.FACT in self.types:
+            return [Kind.EPISODE]
+        return self.types or None
+
+    def shows(self, kind: str) -> bool:
+        return not self.types or kind in self.types
 
     @property
     def latest(self) -> datetime | None:

@@ -1,48 +1,19 @@
 """Cutting a text into passages short enough for an embedder to read whole."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntFlag, auto
 
 import numpy as np
 
+from stash.domain.english.periods import Mention, find_mentions
+from stash.domain.english.search import STOPWORDS, Trait, traits_of
 from stash.providers.local_embedder import Embedding
 from stash.providers.onnx import Floats
-from stash.recall.terms import STOPWORDS, terms
+from stash.recall.terms import FOREIGN, terms
 
 PASSAGE_BYTES = 640
 
 _BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。", "？", "！"), (" ",))
-
-
-class Trait(IntFlag):
-    """What ranking knows of a passage's wording. The values are stored."""
-
-    ASKS = auto()
-    TELLS_TIME = auto()
-    NAMES = auto()
-    PERSONAL = auto()
-    RECOUNTS = auto()
-
-
-_SIGNS = {
-    Trait.ASKS: re.compile("[?？]"),
-    Trait.TELLS_TIME: re.compile(
-        r"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|weekend|(?:week|month|year)s?"
-        r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july"
-        r"|august|september|october|november|december|20\d\d)\b",
-        re.IGNORECASE,
-    ),
-    # A capital in mid-sentence or a quoted title, but not "Thanks, Ada!" or "Hey Ada".
-    Trait.NAMES: re.compile(r'\b[a-z]+ [A-Z][a-z]|"\w'),
-    Trait.PERSONAL: re.compile(r"\b(?:i|im|ive|my|me|we|our)\b", re.IGNORECASE),
-    Trait.RECOUNTS: re.compile(
-        r"\b(?:i|we)(?:['’]?ve| have| just| recently| finally| also)* "
-        r"(?:[a-z]+ed|got|went|had|made|took|bought|saw|met|won|found|been|did|lost|began)\b",
-        re.IGNORECASE,
-    ),
-}
 
 
 @dataclass(slots=True)
@@ -53,18 +24,31 @@ class Passage:
     text: str
     terms: str = ""
     traits: int = 0
+    mentions: Sequence[Mention] = ()
     vector: Floats | None = None
     tokens: bytes | None = None
-    # The remote model that was asked, and its vector unless it refused the text.
+    # The second model that was asked, and its vector unless it refused the text. That is a remote
+    # model, or the multilingual one, which gives the vectors of tokens too.
     space: str = ""
-    remote_vector: Floats | None = None
+    second_vector: Floats | None = None
+    second_tokens: bytes | None = None
 
     def take(self, embedding: Embedding) -> None:
-        """Stopwords and punctuation would double what is stored, and add nothing to recall."""
-        telling = [piece not in STOPWORDS and piece[-1].isalnum() for piece in embedding.pieces]
-        tokens = embedding.tokens[telling] if any(telling) else embedding.tokens
-        self.vector = embedding.vector
-        self.tokens = np.packbits(tokens > 0).tobytes()
+        self.vector, self.tokens = embedding.vector, _token_signs(embedding)
+
+    def take_second(self, embedding: Embedding, space: str) -> None:
+        self.second_vector, self.second_tokens = embedding.vector, _token_signs(embedding)
+        self.space = space
+
+
+def _token_signs(embedding: Embedding) -> bytes:
+    """Stopwords and punctuation would double what is stored, and add nothing to recall."""
+    telling = [
+        piece not in STOPWORDS and piece != "[UNK]" and any(map(str.isalnum, piece))
+        for piece in embedding.pieces
+    ]
+    tokens = embedding.tokens[telling] if any(telling) else embedding.tokens
+    return np.packbits(tokens > 0).tobytes()
 
 
 def split(text: str) -> Iterator[Passage]:
@@ -75,8 +59,11 @@ def split(text: str) -> Iterator[Passage]:
         if start + len(piece) < len(text):
             piece = piece[: _last_break(piece)]
         if start == 0 or not piece.isspace():
-            traits = sum(trait for trait, sign in _SIGNS.items() if sign.search(piece))
-            yield Passage(start, piece, " ".join(terms(piece)), traits)
+            traits = traits_of(piece)
+            found = [*terms(piece), FOREIGN] if traits & Trait.FOREIGN else terms(piece)
+            # "What did I do yesterday?" tells nothing of yesterday.
+            mentions = () if traits & Trait.ONLY_ASKS else find_mentions(piece)
+            yield Passage(start, piece, " ".join(found), traits, mentions)
         start += len(piece)
 
 

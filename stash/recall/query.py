@@ -1,52 +1,40 @@
 """Reading a query: its terms and their weights, whom and what time it names, what it asks for."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
 from string import ascii_lowercase
 from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz.distance import OSA
 
 from stash.database.queries import Connection
-from stash.providers.local_embedder import Embedding, LocalEmbedder
-from stash.providers.onnx import Floats
-from stash.recall.dates import Period, find_dates
-from stash.recall.passages import Trait
-from stash.recall.terms import STOPWORDS, stem, stem_all, terms, words
+from stash.domain.english import search as english
+from stash.domain.english.search import STOPWORDS
+from stash.providers.local_embedder import LocalEmbedder
+from stash.recall.options import Options
+from stash.recall.terms import FOREIGN, fold, other_spellings, quoted, stem, stem_all, terms, words
+from stash.recall.times import Times, read_times
 
 # Of a long query, this many terms are looked up, and the rarest of those are searched for.
 MOST_LOOKED_UP = 1000
 MOST_TERMS = 32
 MOST_RESPELT = 3
+# A word of another language in Latin letters matches those that begin alike: all but its ending.
+SHORTEST_STEM = 5
+LONGEST_ENDING = 3
 
 # A term's weight is the root of its IDF. These stand in for it.
 STOPWORD_WEIGHT = 0.3
 DATE_WEIGHT = 0.2
-
-# How much of a term's match is its exact presence; the rest is the likeness of token vectors.
-EXACTNESS_OF_WORDS = 0.1
-EXACTNESS_OF_CODES = 0.6
+# The 2, 10 and 1 of "2.10.1" say little beside the whole.
+VERSION_PART_WEIGHT = 0.3
 
 _VOICE = " voice "
-_FIRST_PERSON = frozenset({"i", "me", "my"})
 # "tool" is a role, but a query that says it means something else.
 _NO_NAMES = STOPWORDS | {"tool"}
-_WHY = re.compile(r"\b(?:why|how come|reasons?|caused?)\b", re.IGNORECASE)
-_SEEKS = {
-    Trait.TELLS_TIME: re.compile(
-        r"^\W*when\b|\bhow (?:long|many (?:day|week|month|year))"
-        r"|\b(?:what|which) (?:year|month|day|date)\b"
-    ),
-    Trait.NAMES: re.compile(
-        r"^\W*(?:who|where|which)\b"
-        r"|\b(?:names?|called|titles?|cit(?:y|ies)|countr(?:y|ies)|books?|movies?|films?)\b"
-    ),
-}
+_FOREIGN_STOPWORDS = frozenset(stem(fold(word)) for word in english.FOREIGN_WORDS)
 
 
 class _Named(NamedTuple):
@@ -67,38 +55,31 @@ class Keywords:
     weights: dict[str, float]
     # A misspelt term and the stored one that stands in for it.
     respelt: dict[str, str]
+    # For each term, the text-search expression that finds it in any of its spellings.
+    expressions: dict[str, str]
     # The speaker that the query is about, and the term that names them.
     voice: str | None
     name: str | None
-    periods: list[Period]
+    times: Times
+    # Whether it asks about a time and nothing else, as "What did I do yesterday?" does.
+    asks_for_list: bool
     seeks: int
     asks_why: bool
+    is_question: bool
+    is_foreign: bool
+    # Whether the namespaces hold any text that is not in English.
+    meets_foreign: bool
 
     @property
     def searched(self) -> list[str]:
         return [self.respelt.get(term, term) for term in self.counts]
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
-    """Each aspect is a term or a stopword. A passage matches the query by matching aspects."""
-
-    keywords: Keywords
-    vector: Floats
-    tokens: Floats
-    # Aspects by tokens: each aspect is the mean of its word pieces. The terms come first.
-    pooling: Floats
-    weights: Floats
-    exactness: Floats
-    # The share of the query that the local model, which knows English, has no word for.
-    foreign: float
-
-
 async def read_keywords(
     connection: Connection,
     namespace_ids: Sequence[int],
     text: str,
-    now: datetime,
+    options: Options,
     local: LocalEmbedder,
 ) -> Keywords:
     async def look_up(wanted: Sequence[str]) -> dict[str, int]:
@@ -110,10 +91,13 @@ async def read_keywords(
     found = terms(text)
     if len(found) > MOST_LOOKED_UP:
         found = found[: MOST_LOOKED_UP // 2] + found[-MOST_LOOKED_UP // 2 :]
-    spoken = words(text[:1000])[:MOST_TERMS]
+    opening = text[:1000]
+    spoken = words(opening)[:MOST_TERMS]
     capitalised = [word for word in spoken if word.title() in text]
-    stored = await look_up(list({"", *found, *(_VOICE + word for word in capitalised)}))
+    stored = await look_up(list({"", FOREIGN, *found, *(_VOICE + word for word in capitalised)}))
     size = stored.get("", 0)
+    traits = english.traits_of(opening)
+    is_foreign = bool(traits & english.Trait.FOREIGN)
 
     voices = sorted(term.removeprefix(_VOICE) for term in stored if term.startswith(_VOICE))
     named = _named_speaker(spoken, capitalised, voices, stored, local)
@@ -121,37 +105,67 @@ async def read_keywords(
     if named and stem(named.word) not in stored:
         respelt[stem(named.word)] = stem(named.name)
     unknown = (word for word in spoken if stem(word) not in stored and stem(word) not in respelt)
-    suspects = islice((word for word in unknown if _may_be_misspelt(word, local)), MOST_RESPELT)
-    slips = {stem(word): _near_spellings(word) for word in suspects}
+    suspects = (word for word in unknown if not is_foreign and _may_be_misspelt(word, local))
+    slips = {stem(word): _near_spellings(word) for word in islice(suspects, MOST_RESPELT)}
     if size and (unseen := set(respelt.values()).union(*slips.values()).difference(found)):
         stored |= await look_up(list(unseen))
     for term, spellings in slips.items():
         if known := sorted(spellings.intersection(stored)):
             respelt[term] = max(known, key=stored.__getitem__)
 
-    counts = {term: stored.get(respelt.get(term, term), 0) for term in found}
+    others = {term: other_spellings(term) for term in found}
+    if is_foreign or FOREIGN in stored:
+        for word in spoken:
+            if (
+                stem(word) in others
+                and _is_inflected(word)
+                and (is_foreign or not local.knows(word))
+            ):
+                start = stem(word)[: max(SHORTEST_STEM, len(word) - LONGEST_ENDING)]
+                others[stem(word)] = [f"{quoted(start)}:*"]
+    counts = {term: stored.get(respelt.get(term, term), bool(others[term])) for term in found}
     # Absent terms are kept only while there is room, as they can match by meaning alone.
     kept = sorted(counts, key=lambda term: (not counts[term], counts[term]))[:MOST_TERMS]
     counts = {term: counts[term] for term in sorted(kept, key=counts.__getitem__)}
-    dated = find_dates(text, now)
-    of_dates = set(terms(" ".join(dated.phrases)))
-    weights = {
-        term: DATE_WEIGHT if term in of_dates else math.sqrt(_idf(count, size))
-        for term, count in counts.items()
-    }
-    seeks = sum(trait for trait, sign in _SEEKS.items() if sign.search(text.lower()))
+
+    times = await read_times(connection, namespace_ids, text, options)
+    weights = {term: math.sqrt(_idf(count, size)) for term, count in counts.items()}
+    versions = " ".join(term for term in counts if others[term] and "." in term)
+    for lighter, weight in (
+        (words(versions), VERSION_PART_WEIGHT),
+        (_FOREIGN_STOPWORDS if is_foreign else (), STOPWORD_WEIGHT),
+        (terms(" ".join(times.phrases)) if times.periods else (), DATE_WEIGHT),
+    ):
+        weights |= dict.fromkeys(weights.keys() & lighter, weight)
+
+    subject = set(spoken).difference(words(" ".join(times.phrases)), STOPWORDS, english.FILLER)
+    rewritten = english.in_first_person(text, named.word) if named else text
+    is_personal = not english.FIRST_PERSON.isdisjoint(spoken)
     return Keywords(
-        text=_in_first_person(text, named.word) if named else text,
+        text=text if named and STOPWORDS.issuperset(words(rewritten)) else rewritten,
         size=size,
         counts=counts,
         weights=weights,
         respelt=respelt,
-        voice=named.voice if named else "user" if _FIRST_PERSON.intersection(spoken) else None,
+        expressions={
+            term: "|".join([quoted(respelt.get(term, term)), *others[term]]) for term in counts
+        },
+        voice=named.voice if named else "user" if is_personal else None,
         name=stem(named.word) if named else None,
-        periods=dated.periods,
-        seeks=seeks,
-        asks_why=bool(_WHY.search(text)),
+        times=times,
+        asks_for_list=bool(times.listed)
+        and len(spoken) < MOST_TERMS
+        and subject <= ({named.word, *words(named.voice)} if named else set()),
+        seeks=english.traits_sought(text),
+        asks_why=bool(english.ASKS_WHY.search(text)),
+        is_question=bool(traits & english.Trait.ASKS),
+        is_foreign=is_foreign,
+        meets_foreign=FOREIGN in stored,
     )
+
+
+def _is_inflected(word: str) -> bool:
+    return word.isascii() and word.isalpha() and len(stem(word)) >= SHORTEST_STEM
 
 
 def _idf(count: int, size: int) -> float:
@@ -183,13 +197,6 @@ def _named_speaker(
     return None
 
 
-def _in_first_person(text: str, name: str) -> str:
-    """People say "I" of themselves, so "Where is Ada's car?" is nearest as "Where is my car?"."""
-    pattern = rf"\b{re.escape(name.title())}(['’]s)?\b"
-    rewritten = re.sub(pattern, lambda found: "my" if found[1] else "I", text)
-    return text if STOPWORDS.issuperset(words(rewritten)) else rewritten
-
-
 def _may_be_misspelt(word: str, local: LocalEmbedder) -> bool:
     plain = word.isascii() and word.isalpha() and 4 < len(word) < 20
     return plain and not local.knows(word) and not local.knows(stem(word))
@@ -203,48 +210,3 @@ def _near_spellings(word: str) -> set[str]:
         near |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         near |= {head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])}
     return set(stem_all(near))
-
-
-def understand(keywords: Keywords, embedding: Embedding) -> Query:
-    """Line up the model's word pieces with the terms."""
-    weights = dict(keywords.weights)
-    pieces_of: dict[str, list[int]] = {term: [] for term in weights}
-    foreign = known = 0
-    for word, places in _whole_words(embedding.pieces):
-        if word in STOPWORDS and word not in weights:
-            weights[word], pieces_of[word] = STOPWORD_WEIGHT, []
-        aspect = word if word in STOPWORDS else stem(word)
-        if aspect in pieces_of:
-            pieces_of[aspect] += places
-        if word.isalpha() or word == "[UNK]":
-            is_known = len(places) == 1 and word.isascii() and word.isalpha()
-            known, foreign = known + is_known, foreign + (not is_known)
-
-    pooling = np.zeros((len(weights), len(embedding.pieces)), np.float32)
-    exactness = np.zeros(len(weights), np.float32)
-    for row, (aspect, places) in enumerate(pieces_of.items()):
-        pooling[row, places] = 1 / max(len(places), 1)
-        if not places:
-            exactness[row] = 1
-        elif aspect in keywords.counts:
-            is_word = aspect.isascii() and aspect.isalpha()
-            is_word &= aspect not in keywords.respelt and aspect not in STOPWORDS
-            exactness[row] = EXACTNESS_OF_WORDS if is_word else EXACTNESS_OF_CODES
-    shares = np.array(list(weights.values()), np.float32)
-    return Query(
-        keywords,
-        embedding.vector,
-        embedding.tokens,
-        pooling,
-        shares / max(shares.sum(), 1e-9),
-        exactness,
-        foreign / max(foreign + known, 1),
-    )
-
-
-def _whole_words(pieces: Sequence[str]) -> list[tuple[str, list[int]]]:
-    whole: list[tuple[str, list[int]]] = []
-    for place, piece in enumerate(pieces):
-        word, places = whole.pop() if piece.startswith("##") and whole else ("", [])
-        whole.append((word + piece.removeprefix("##"), [*places, place]))
-    return whole

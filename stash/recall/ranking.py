@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stash.domain.english.search import Trait
 from stash.providers.onnx import Floats
 from stash.recall import context
+from stash.recall.aspects import Query
 from stash.recall.candidates import Candidate
-from stash.recall.matching import match_aspects, with_remote
-from stash.recall.passages import PASSAGE_BYTES, Trait
-from stash.recall.query import Query
+from stash.recall.matching import match
 
 WEIGHTS = {
     "words": 19.6,
@@ -24,8 +24,6 @@ WEIGHTS = {
     "date": 5.1,
     "answer_type": 1.5,
     "substance": 0.26,
-    "length": 0.12,
-    "passages": -0.24,
 }
 # The sum at which the score is one half, and the rise that takes it from there to 0.73.
 MIDPOINT = 13.2
@@ -34,7 +32,14 @@ SPREAD = 3.5
 RELEVANT = 0.3
 
 DAY = 86_400
-TYPICAL_LENGTH = 120
+# A passage that only asks a question answers none, so its match counts for this share. It counts
+# for less if it may be the asker's own question, captured when they asked before.
+QUESTION_SHARE = 0.6
+ECHO_SHARE = 0.25
+# The score of the first hit in a list of a period's notes, and the fall to each next one.
+LISTED, LISTED_STEP = 0.65, 0.001
+# What the cosine counts beside the words when a record's best passage is chosen.
+MEANING_SHARE = 0.15
 # A fact stands for its episode if it matches the query at least this nearly as well.
 AS_WELL = 0.92
 # What sets a turn that tells something apart from a reply to one.
@@ -69,13 +74,21 @@ def rank(query: Query, candidates: Sequence[Candidate]) -> list[Scored]:
     return sorted(scored, key=lambda s: (-s.score, -s.passage.occurred, -s.passage.record_id))
 
 
+def in_order(listed: Sequence[Candidate]) -> list[Scored]:
+    """The notes of a period all answer a query about it, so they keep their order."""
+    return [Scored(each, [], LISTED - LISTED_STEP * place) for place, each in enumerate(listed)]
+
+
 def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
-    aspects = match_aspects(query, candidates)
-    local = query.weights @ aspects
-    words, trust = with_remote(query, candidates, local)
-    meaning = np.array([c.cosine for c in candidates], np.float32)
-    meaning = np.where(np.isnan(meaning), local, meaning * (1 - query.foreign**2))
-    fit = (words + 0.15 * meaning).tolist()
+    aspects, words, meaning, trust = match(query, candidates)
+    only_asks = np.array([c.traits for c in candidates]) & Trait.ONLY_ASKS.value > 0
+    askers = (None, query.keywords.voice or "user") if query.keywords.is_question else ()
+    is_echo = only_asks & np.array([c.voice in askers for c in candidates])
+    credit = np.select([is_echo, only_asks], [ECHO_SHARE, QUESTION_SHARE], 1).astype(np.float32)
+    # A reply gains from another person's question, but little from the asker's own.
+    aspects = aspects * np.where(is_echo, credit, 1)
+    words, meaning = words * credit, meaning * credit
+    fit = (words + MEANING_SHARE * meaning).tolist()
 
     best, facts = _best_by_record(candidates, fit)
     own = np.array(list(best.values()))
@@ -93,7 +106,6 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
 
     talk = context.talk(passages)
     traits = np.array([p.traits for p in passages])
-    size = np.array([p.size for p in passages])
     voice = query.keywords.voice
     gains = context.supplied(query.weights, aspects[:, lifted], passages, traits)
     signals = {
@@ -105,8 +117,6 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
         "date": _closeness_in_time(query, passages),
         "answer_type": np.bitwise_count(traits & query.keywords.seeks),
         "substance": talk * (np.bitwise_count(traits & _TELLING) - 1.0),
-        "length": talk * np.log(np.minimum(size, PASSAGE_BYTES) / TYPICAL_LENGTH),
-        "passages": np.log(np.clip(size / PASSAGE_BYTES, 1, 8)),
     }
     return Measured(passages, fact_ids, np.array([signals[name] for name in WEIGHTS], np.float32).T)
 
@@ -132,9 +142,9 @@ def _best_by_record(
 
 
 def _closeness_in_time(query: Query, passages: Sequence[Candidate]) -> Floats:
-    """1 within a period that the query names. It fades slowly after, and quickly before."""
-    closeness = np.zeros(len(passages), np.float32)
-    for start, end in query.keywords.periods:
+    """1 in a named period, or if it tells of one. It fades slowly after and quickly before."""
+    closeness = np.array([p.tells_of_period for p in passages], np.float32)
+    for start, end in query.keywords.times.periods:
         times = np.array([p.occurred for p in passages])
         early, late = (start.timestamp() - times) / 1.5, (times - end.timestamp()) / 5
         closeness = np.maximum(closeness, np.exp(-np.maximum(early, late).clip(0) / DAY))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stash.domain.errors import UnavailableError
+from stash.domain.errors import SetupError, UnavailableError
 from stash.recall import hits
 from stash.recall.index import Index
 from stash.recall.ranking import Scored
@@ -17,9 +17,6 @@ async def rerank(
     index: Index, text: str, ranked: Sequence[Scored], notices: list[str]
 ) -> list[Scored]:
     """The best share their scores out anew, so a score means what it does without a reranker."""
-    if not index.reranker:
-        notices.append("rerank had no effect: the server has no STASH_RERANKER.")
-        return list(ranked)
     async with index.database.connect() as connection:
         rows = await hits.load(connection, ranked[:RERANKED])
     best = [scored for scored in ranked[:RERANKED] if scored.passage.record_id in rows]
@@ -29,7 +26,7 @@ async def rerank(
         passages.append(row["text"][passage.start - row["text_start"] :][: passage.length])
     try:
         opinions = await index.reranker.score(text[:QUERY_CHARACTERS], passages)
-    except UnavailableError as error:
+    except (UnavailableError, SetupError) as error:
         notices.append(f"These hits are not reranked. {error}")
         return list(ranked)
     blended = [

@@ -1,17 +1,18 @@
 """Recall: from a query to hits, in three round trips to the database."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
-from stash.recall import candidates, hits
-from stash.recall.candidates import Candidate, Remote
+from stash.domain.records import Kind
+from stash.recall import hits
+from stash.recall.aspects import Query, understand
+from stash.recall.candidates import Candidate, Second, fetch, list_period
 from stash.recall.hits import Hit
 from stash.recall.index import Index
 from stash.recall.options import Options
 from stash.recall.packing import pack
-from stash.recall.query import Query, read_keywords, understand
-from stash.recall.ranking import rank
+from stash.recall.query import Keywords, read_keywords
+from stash.recall.ranking import in_order, rank
 from stash.recall.reranking import rerank
 from stash.recall.succession import arrange
 
@@ -24,6 +25,10 @@ SPARE = 3
 DEGRADED = (
     "Recall is degraded: the embedding model did not answer, so these hits were found by keyword "
     "and by the local model alone."
+)
+NOT_FETCHED = (
+    "Text that is not in English is found by keyword alone until the worker has fetched the "
+    "multilingual model."
 )
 
 
@@ -39,10 +44,18 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
     notices: list[str] = []
     if not namespace_ids or (options.since and not options.spans(options.since)):
         return Found([], notices)
-    query, found = await gather(index, namespace_ids, text, options, notices)
-    ranked = rank(query, found)
-    if ranked and options.rerank:
-        ranked = await rerank(index, text, ranked, notices)
+    if not index.ready:
+        await index.load()
+    async with index.database.connect() as connection:
+        keywords = await read_keywords(connection, namespace_ids, text, options, index.local)
+        lists = keywords.asks_for_list and options.shows(Kind.EPISODE)
+        listed = await list_period(connection, namespace_ids, keywords, options) if lists else []
+    if listed or (lists and not keywords.times.is_ambiguous) or not keywords.size:
+        ranked = in_order(listed)
+    else:
+        ranked = rank(*await gather(index, namespace_ids, keywords, options, notices))
+        if ranked and options.rerank:
+            ranked = await rerank(index, text, ranked, notices)
     if not ranked:
         return Found([], notices)
 
@@ -50,8 +63,8 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
     for best in (ranked[: options.limit + SPARE], ranked):
         async with index.database.connect() as connection:
             rows = await hits.load(connection, best)
-        entries = hits.merge(best, rows, options, query.keywords.asks_why)
-        page = arrange(entries, rows, options, query.keywords.weights)
+        entries = hits.merge(best, rows, options, keywords.asks_why)
+        page = arrange(entries, rows, options, keywords.weights)
         if (
             len(page) == options.limit
             or best[-1] is ranked[-1]
@@ -59,29 +72,32 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
         ):
             break
     hits.cite(page, ranked)
-    shown, is_cut = pack(page, query.keywords.searched, options.max_tokens)
+    shown, is_cut = pack(page, keywords.searched, options.max_tokens)
     return Found(shown, notices, is_cut)
 
 
 async def gather(
-    index: Index, namespace_ids: Sequence[int], text: str, options: Options, notices: list[str]
+    index: Index,
+    namespace_ids: Sequence[int],
+    keywords: Keywords,
+    options: Options,
+    notices: list[str],
 ) -> tuple[Query, list[Candidate]]:
     """The query as ranking sees it, and the passages to rank."""
-    if not index.ready:
-        await index.load()
-    now = options.as_of or datetime.now(UTC)
-    async with index.database.connect() as connection:
-        keywords = await read_keywords(connection, namespace_ids, text, now, index.local)
-    (embedding,) = await index.local.embed([keywords.text])
-    query = understand(keywords, embedding)
-    if not keywords.size:
-        return query, []
-    remote = None
+    [english] = await index.local.embed([keywords.text])
+    multilingual = second = None
     if index.remote:
-        vectors = await index.remote.embed_within([text[:REMOTE_CHARACTERS]], REMOTE_SECONDS)
-        if vectors:
-            remote = Remote(index.space, vectors[0])
+        text = keywords.text[:REMOTE_CHARACTERS]
+        if vectors := await index.remote.embed_within([text], REMOTE_SECONDS):
+            second = Second(index.space, vectors[0])
         else:
             notices.append(DEGRADED)
+    elif index.multilingual and keywords.meets_foreign:
+        if index.multilingual.is_fetched:
+            [multilingual] = await index.multilingual.embed([keywords.text])
+            second = Second(index.space, multilingual.vector)
+        else:
+            notices.append(NOT_FETCHED)
+    query = understand(keywords, english, multilingual)
     async with index.database.connect() as connection:
-        return query, await candidates.fetch(connection, namespace_ids, query, remote, options)
+        return query, await fetch(connection, namespace_ids, query, second, options)

@@ -95,3 +95,11 @@ async def test_every_filter_returns_a_full_page_of_what_it_names(stash):
     )
     assert await contents(stash, "soup", since="2024-01-01", until="2023-01-01") == []
     assert await contents(stash, "soup", namespaces="/nowhere") == []
+
+
+async def test_a_question_that_was_asked_before_does_not_lead(stash):
+    await stash.remember("My flat is in Porto, near the river.", role="user", session="first")
+    for session, question in enumerate(["Where do I live?", "where do i live"] * 2):
+        turns = [("user", question), ("assistant", "Let me check my notes.")]
+        await store(stash, [{"role": r, "content": text} for r, text in turns], session=session)
+    assert "Porto" in (await contents(stash, "Where do I live?"))[0]

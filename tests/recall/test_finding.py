@@ -133,3 +133,17 @@ async def test_another_tenants_words_move_no_score(stash):
     before = await ash.call("recall", query="What is Atlas for?")
     await store(birch, [f"Atlas note {n}" for n in range(30)], speaker="Atlas")
     assert await ash.call("recall", query="What is Atlas for?") == before
+
+
+async def test_a_version_and_a_hash_are_found_however_they_are_written(stash):
+    wanted = {
+        "2.10.1": "We shipped v2.10.1",
+        "v3.4.0": "Pinned the parser to 3.4.0",
+        "9f3c2ab": "Reverted 9f3c2ab71d04e8c55b6a90f1de2233ac47b8e901",
+        "c0ffee1234d04e8c55b6a90f1de2233ac47b8e90": "The leak began with c0ffee12",
+    }
+    others = ["The router is at 10.0.1.2", "We shipped v2.1.10", "Reverted 9f3c1ab", "Pinned 4.3.0"]
+    await store(stash, [*wanted.values(), *others])
+    for query, content in wanted.items():
+        hit = await first(stash, query)
+        assert (hit["content"], hit["score"] > 0.5) == (content, True)

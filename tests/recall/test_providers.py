@@ -168,9 +168,14 @@ async def test_a_rerank_endpoint_reorders_when_asked(database_url, model, field)
         assert "not reranked" in reply.notices[0]
 
 
-async def test_rerank_without_a_reranker_says_so(stash):
-    await stash.remember("A note")
-    assert "STASH_RERANKER" in (await stash.reply("recall", query="note", rerank=True)).notices[0]
+async def test_rerank_needs_no_setting(stash):
+    await stash.remember("The spare key is under the mat")
+    await stash.remember("Lunch was soup")
+    reply = await stash.reply("recall", query="Where is the spare key?", rerank=True)
+    assert not reply.notices
+    assert "mat" in reply.result[0]["content"]
+    opinions = await stash.runtime.index.reranker.score("spare key", ["Soup", "The spare key"])
+    assert opinions[0] < 0.3 < 0.6 < opinions[1]
 
 
 async def test_a_reranker_folder_without_a_model_is_named(database_url, tmp_path):

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stash.domain.english.periods import find_mentions
 from stash.domain.memory_block import CLOSING, OPENING, render, strip_blocks
 from stash.domain.text import count_tokens
-from stash.recall.dates import find_dates
 from stash.recall.passages import PASSAGE_BYTES, split
 from stash.recall.terms import terms
 
@@ -16,8 +16,12 @@ NOW = datetime(2024, 2, 14, 15, tzinfo=UTC)  # A Wednesday.
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
 
+def readings(text):
+    return [period for mention in find_mentions(text) for period in mention.readings(NOW)]
+
+
 def periods(query):
-    return [f"{start:%F} {end:%F}" for start, end in find_dates(query, NOW).periods]
+    return [f"{start:%F} {end:%F}" for start, end in readings(query)]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +64,16 @@ def test_a_day_in_its_usual_spellings(spelling):
         ("03.05.2023", ["2023-05-03 2023-05-04"]),
         ("03/05/2023", ["2023-05-03 2023-05-04", "2023-03-05 2023-03-06"]),
         ("the last week of May 2023", ["2023-05-01 2023-06-01"]),
+        ("tomorrow", ["2024-02-15 2024-02-16"]),
+        ("next week", ["2024-02-19 2024-02-26"]),
+        ("next March", ["2024-03-01 2024-04-01"]),
+        ("last week was wild", ["2024-02-05 2024-02-12"]),
+        ("in the next few days", ["2024-02-14 2024-02-18"]),
+        ("in two weeks", ["2024-02-26 2024-03-04"]),
+        ("I went on Monday", ["2024-02-12 2024-02-13"]),
+        ("I booked it for Monday", ["2024-02-19 2024-02-20"]),
+        ("Monday, 4 March 2024", ["2024-03-04 2024-03-05"]),
+        ("every Monday, and this may change", []),
         ("you may march on port 2023", []),
         ("build-2023-05-23 at 10.1.12.4, version 3.11.7", []),
         ("45.45.2023", []),
@@ -72,7 +86,7 @@ def test_periods(query, expected):
 @quick
 @given(st.lists(st.sampled_from([*"0123456789./- ", "2023", "may", "last ", "999 years ago"])))
 def test_any_text_gives_sound_periods(parts):
-    assert all(start < end for start, end in find_dates("".join(parts), NOW).periods)
+    assert all(start < end for start, end in readings("".join(parts)))
 
 
 def test_terms_ignore_case_accents_width_and_endings():
