@@ -15,15 +15,26 @@ _REQUESTS = 9
 
 def pages(stash):
     [fact] = stash.call("query_facts", namespaces=NAMESPACE, limit=1)
+    [link] = stash.call("list_causal_links", namespaces=NAMESPACE, limit=1)
+    [community] = stash.call("query_graph", limit=1)["communities"]
     return {
         "Overview": "/",
         "Search": "/search?q=which service uses Redis",
         "Search, as of": "/search?q=which service uses Redis&as_of=2024-01-03",
+        "Search, one kind": "/search?q=which service uses Redis&show=episodes",
         "Newest facts": "/search",
+        "Newest episodes": "/search?show=episodes",
         "A memory": f"/memory/{fact['id']}",
+        "A memory with a cause": f"/memory/{link['effect_fact_id']}",
+        "An episode": f"/memory/{fact['episode_ids'][0]}",
+        "Profile": "/profile",
         "Review": "/review",
         "Communities": "/entities",
+        "A community": f"/entities?community={community['id']}",
         "An entity": "/entities?entity=Redis",
+        "Entities by part of a name": "/entities?entity=serv",
+        "Entities by a common word": "/entities?entity=service",
+        "A fact's causes": f"/causes?fact={link['effect_fact_id']}",
         **{name.title(): f"/{name}" for name in ("causes", "goals", "hypotheses", "failures")},
         "Forgotten": "/forgotten",
     }

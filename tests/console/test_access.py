@@ -1,5 +1,8 @@
+import html
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
 from tests.support.postgres import execute
@@ -9,10 +12,13 @@ PAGES = [
     "/search",
     "/search?q=lighthouse",
     "/search?show=episodes",
+    "/profile",
     "/review",
     "/entities",
     "/entities?entity=lighthouse",
+    "/entities?community=1",
     "/causes",
+    "/causes?fact=1",
     "/goals",
     "/hypotheses",
     "/failures",
@@ -33,9 +39,18 @@ def test_without_a_key_every_page_is_the_sign_in_page(keyed, visitor, path):
 
 
 def test_signing_in_leads_to_the_page_that_was_asked_for(keyed, visitor):
+    remember(keyed, "A note.", "/x")
     page = visitor(keyed).sign_in(f"  {keyed.admin}\n", "/search?q=a+b&namespace=/x")
     assert (page.status_code, page.url.path) == (200, "/search")
     assert dict(page.url.params) == {"q": "a b", "namespace": "/x"}
+
+
+def test_a_second_click_on_sign_in_is_no_error(keyed, visitor):
+    browser = visitor(keyed)
+    form = browser.get("/")
+    assert [browser.submit(form, "/sign-in", key=keyed.admin).status_code for _ in "12"] == [
+        200
+    ] * 2
 
 
 def test_a_wrong_key_is_named_as_such_and_not_echoed(keyed, visitor):
@@ -94,8 +109,60 @@ def test_a_key_sees_only_its_own_namespace(keyed, visitor):
     shown = "".join(browser.get(path).raise_for_status().text for path in PAGES)
     assert "painted red" in shown
     assert "marmalade" not in shown
-    assert "tenants" not in shown
+    assert "Sees /tenants/mine" in shown
+    assert "/other" not in shown
     assert browser.get(f"/memory/{foreign}").status_code == 404
+
+
+@pytest.mark.parametrize("path", ["/review", "/profile", "/search?q=lighthouse", "/forgotten"])
+def test_a_namespace_that_the_key_lacks_is_not_shown_as_empty(keyed, visitor, path):
+    remember(keyed, "The lighthouse is tall.", "/keepers/ann/notes")
+    browser = visitor(keyed)
+    browser.sign_in(keyed.new_key(f"ann {path}", namespace="/keepers/ann"))
+    address = f"{path}{'&' if '?' in path else '?'}namespace="
+    for namespace, offered in (("/elsewhere", path), ("/keepers/ann/notes", f"{address}/notes")):
+        page = browser.get(address + namespace)
+        assert page.status_code == 404
+        assert f"sees only /keepers/ann, and there is no {namespace}" in page.text
+        assert 'class="empty"' not in page.text
+        link = re.search(r'href="([^"]+)">Show', page.text)[1]
+        assert httpx2.URL(html.unescape(link)).params == httpx2.URL(offered).params
+        assert browser.get(html.unescape(link)).status_code == 200
+
+
+def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(keyed, visitor):
+    browser, program = visitor(keyed, headers={"Accept": "text/html"}), visitor(keyed)
+    for path in ("/nope", "/memory/1/2", "/do/forget"):
+        page = browser.get(path, headers={"Authorization": f"Bearer {keyed.admin}"})
+        assert (page.status_code, "No such page" in page.text) == (404, True)
+    assert program.get("/nope").json()["status"] == 404
+    assert browser.get("/mcp").status_code == 405
+    assert browser.get("/static/console.css").status_code == 200
+
+
+def test_a_form_that_is_sent_several_times_at_once_is_carried_out_once(keyed, visitor):
+    episode = remember(keyed, "The gate is green.", "/twice")
+    browser = visitor(keyed)
+    form = browser.form(browser.sign_in(keyed.admin, f"/memory/{episode}"), "/do/correct")
+
+    def send(content):
+        data = form | {"content": content}
+        return browser.post("/do/correct", data=data, follow_redirects=False)
+
+    assert [send(" ").status_code for _ in range(2)] == [400, 400]
+    with ThreadPoolExecutor() as pool:
+        replies = list(pool.map(send, ["The gate is blue."] * 3))
+    versions = keyed.call("list_episodes", keyed.admin, namespaces="/twice", include_history=True)
+    assert len(versions) == 2
+    [address] = {reply.headers["location"] for reply in replies}
+    assert address == f"/memory/{max(version['id'] for version in versions)}"
+
+
+def test_only_a_key_that_may_restore_sees_what_was_forgotten(keyed, visitor):
+    keyed.call("forget", keyed.admin, id=remember(keyed, "The safe is behind the map.", "/gone"))
+    for scope, sees in (("write", True), ("read", False)):
+        page = visitor(keyed).sign_in(keyed.new_key(f"to {scope}", scope=scope), "/forgotten")
+        assert ("behind the map" in page.raise_for_status().text) == sees
 
 
 def test_a_read_key_is_offered_no_form_and_cannot_send_one(keyed, visitor):
@@ -141,6 +208,7 @@ def test_a_form_never_leads_out_of_the_console(keyed, visitor, back):
         ("/search?q=x&min_score=high", "min_score"),
         ("/goals?offset=-1", "offset"),
         ("/?namespace=/no spaces", "namespace"),
+        ("/search?q=x&namespace=/no spaces", "namespace"),
         ("/memory/0", "id"),
         ("/hypotheses?status=maybe", "status"),
     ],

@@ -2,7 +2,14 @@ import re
 
 from benchmarks.service import environment_with, run_cli
 
-SIGHTS = ["A superseded fact", "A contradiction", "A causal chain", "A hypothesis"]
+SIGHTS = [
+    "A superseded fact",
+    "A contradiction",
+    "A note that may be outdated",
+    "A line of the profile",
+    "A causal chain",
+    "A hypothesis",
+]
 
 
 def test_the_demo_runs_without_a_server_and_again_with_one(database_url, serve):

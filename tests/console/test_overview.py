@@ -1,3 +1,35 @@
+import html
+import re
+
+from tests.support.scripted_model import Response
+from tests.support.scripted_reasoner import answering
+
+
+def test_the_overview_shows_a_models_outage_and_then_its_calls_and_tokens(serve, model, visitor):
+    def figure(page, name):
+        return re.search(rf"<dt>{name}</dt><dd>(.*?)</dd>", page.text)[1]
+
+    model.chat = answering()
+    model.intercept = lambda request: Response(402, {"error": "secret"}, {"Retry-After": "0"})
+    service = serve("--no-worker", reasoner_model="scripted", openai_base_url=model.url)
+    service.call("remember", content="Larkspur uses Redis.")
+    browser = visitor(service, timeout=120)
+    page = browser.submit(browser.get("/"), "/do/consolidate")
+    [error] = re.findall(r'class="banner is-bad">(.*?)</p>', html.unescape(page.text))
+    assert "HTTP 402" in error
+    assert "secret" not in page.text
+    assert (figure(page, "Backlog"), figure(page, "Tokens")) == ("1 episode", "0 in, 0 out")
+
+    refused, model.intercept = len(model.chats), lambda request: None
+    page = browser.submit(page, "/do/consolidate")
+    answered = len(model.chats) - refused
+    assert answered > 0
+    assert "is-bad" not in page.text
+    assert figure(page, "Backlog") == "0 episodes"
+    assert figure(page, "Model calls") == str(len(model.chats))
+    assert figure(page, "Tokens") == f"{100 * answered:,} in, {20 * answered:,} out"
+
+
 async def test_the_tree_counts_what_is_below_and_not_what_is_forgotten(stash):
     for namespace in ("/a", "/a/b/c/d", "/a-z"):
         await stash.remember("A note.", namespace=namespace)

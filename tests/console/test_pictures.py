@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stash.server.console.formatting import marked, quoted
+from stash.server.console.formatting import abbreviated, marked, quoted
 from stash.server.console.pictures.chains import draw_chains
 from stash.server.console.pictures.confidence import confidence_steps
 from stash.server.console.pictures.entities import draw_entities
@@ -25,9 +25,24 @@ def links(ends):
     ]
 
 
+def chains_of(ends, left_out=()):
+    known = [*ends, *left_out]
+    facts = {
+        fact: {
+            "id": fact,
+            "causes": sum(effect == fact for _, effect in known),
+            "effects": sum(cause == fact for cause, _ in known),
+        }
+        for pair in known
+        for fact in pair
+    }
+    return draw_chains(links(ends), facts)
+
+
 def relationships(ends):
     return [
         {"from_entity": f"Service {a}", "to_entity": f"Service {b}", "relation_type": "depends_on"}
+        | {"status": "current"}
         for a, b in ends
     ]
 
@@ -38,7 +53,7 @@ def overlap(one, other):
 
 @given(pairs)
 def test_every_link_is_drawn_and_no_boxes_overlap_even_in_cycles(ends):
-    chains = draw_chains(links(ends))
+    chains = chains_of(ends)
     assert sum(len(chain.arrows) for chain in chains) == len(ends)
     for chain in chains:
         assert all(box.x + box.width <= chain.width for box in chain.boxes)
@@ -49,8 +64,28 @@ def test_every_link_is_drawn_and_no_boxes_overlap_even_in_cycles(ends):
 @given(pairs)
 def test_a_cause_stands_above_its_effect(ends):
     forward = {tuple(sorted(pair)) for pair in ends}
-    heights = {box.fact_id: box.y for chain in draw_chains(links(forward)) for box in chain.boxes}
+    heights = {box.fact["id"]: box.y for chain in chains_of(forward) for box in chain.boxes}
     assert all(heights[cause] < heights[effect] for cause, effect in forward)
+
+
+@given(pairs, st.integers(1, 16))
+def test_each_link_that_is_left_out_is_marked_at_the_ends_that_are_drawn(ends, shown):
+    left_out = ends[shown:]
+    for chain in chains_of(ends[:shown], left_out):
+        for box in chain.boxes:
+            assert box.more_causes == sum(effect == box.fact["id"] for _, effect in left_out)
+            assert box.more_effects == sum(cause == box.fact["id"] for cause, _ in left_out)
+
+
+@given(st.lists(st.lists(st.sampled_from(["payments", "gateway", "eu-1", "x" * 30]), min_size=1)))
+def test_different_names_never_look_the_same(parts):
+    names = sorted({" ".join(words) for words in parts})
+    assert len(set(abbreviated(names, 22).values())) == len(names)
+
+
+def test_long_names_that_start_alike_show_where_they_differ():
+    names = [f"Northern Regional Distribution Centre {town}" for town in ("Leeds", "Hull")]
+    assert list(abbreviated(names, 22).values()) == ["Norther…Leeds", "Norther…Hull"]
 
 
 @given(pairs)

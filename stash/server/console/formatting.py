@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
+
 _UNITS = (
     ("day", timedelta(days=1)),
     ("hour", timedelta(hours=1)),
@@ -41,6 +43,23 @@ def ago(moment: datetime, now: datetime) -> str:
 
 def clip(text: str, characters: int = 400) -> str:
     return text if len(text) <= characters else text[:characters].rstrip() + "…"
+
+
+def abbreviated(names: Sequence[str], characters: int) -> dict[str, str]:
+    """Each name in about so many characters. Those that start alike show where they differ."""
+    head = characters // 3
+    short = {}
+    for name in names:
+        shared = max((Prefix.similarity(name, n) for n in names if n != name), default=0)
+        if len(name) <= characters + 2:
+            short[name] = name
+        elif shared < characters:
+            short[name] = clip(name, characters)
+        else:
+            rest = name[max(name.rfind(" ", 0, shared) + 1, shared - head) :]
+            short[name] = f"{name[:head]}…{clip(rest, characters - head)}"
+    taken = list(short.values())
+    return {name: text if taken.count(text) == 1 else name for name, text in short.items()}
 
 
 def marked(text: str, phrases: Sequence[str]) -> list[Span]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from stash import __version__
 from stash.domain import paths
-from stash.server.console import formatting
+from stash.server.console import formatting, sessions
 from stash.server.console.actions import ACTIONS
 
 if TYPE_CHECKING:
@@ -24,7 +24,12 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"version": __version__, "lineage": paths.lineage, "actions": ACTIONS}
+    environment.globals |= {
+        "version": __version__,
+        "paths": paths,
+        "actions": ACTIONS,
+        "new_token": sessions.new_token,
+    }
     environment.filters |= {
         "ago": lambda moment: formatting.ago(moment, datetime.now(UTC)),
         "clip": formatting.clip,

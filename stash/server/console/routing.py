@@ -6,16 +6,18 @@ from http import HTTPStatus
 from importlib import import_module
 
 from starlette.background import BackgroundTask
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.routing import BaseRoute, Match, Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from stash.domain import paths
-from stash.domain.errors import ForbiddenError, StashError, UnauthenticatedError
+from stash.domain.errors import ForbiddenError, NotFoundError, StashError, UnauthenticatedError
 from stash.runtime import Runtime
 from stash.server.console import actions, sessions, signing_in
-from stash.server.console.pages import graph, intentions, memory, overview, review, search
+from stash.server.console.pages import graph, intentions, memory, overview, profile, review, search
 from stash.server.console.rendering import render
 from stash.server.console.visit import Page, Visit
 from stash.server.problems import problem
@@ -27,6 +29,7 @@ _PAGES: dict[str, View] = {
     "/search": search.search,
     "/memory/{id}": memory.memory,
     "/forgotten": memory.forgotten,
+    "/profile": profile.profile,
     "/review": review.review,
     "/entities": graph.entities,
     "/causes": graph.causes,
@@ -46,16 +49,29 @@ _HEADERS = {
 _FORM_FIELDS = 10
 
 
+class _Fallback(Route):
+    """Answers a browser that asks for an address which no other route has. Programs get JSON."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        match, found = super().matches(scope)
+        is_browser = match is Match.FULL and "text/html" in Headers(scope=scope).get("accept", "")
+        # The router turns to a partial match only when it has found no full one.
+        return Match.PARTIAL if is_browser else Match.NONE, found
+
+
 def routes(runtime: Runtime) -> list[BaseRoute]:
-    def route(path: str, view: View, method: str, *, needs_key: bool = True) -> Route:
+    def route(
+        path: str, view: View, method: str, *, needs_key: bool = True, kind: type[Route] = Route
+    ) -> Route:
         async def endpoint(request: Request) -> Response:
             cookie = request.cookies.get(sessions.COOKIE) or sessions.new_token()
             visit = Visit(runtime, request, cookie)
-            return _respond(visit, await _answer(visit, view, needs_key))
+            return await _respond(visit, await _answer(visit, view, needs_key))
 
-        return Route(path, endpoint, methods=[method])
+        return kind(path, endpoint, methods=[method])
 
     return [
+        route("/{address:path}", _no_such_page, "GET", kind=_Fallback),
         *(route(path, view, "GET") for path, view in _PAGES.items()),
         route("/do/{action}", actions.act, "POST"),
         route("/sign-in", signing_in.invite, "GET", needs_key=False),
@@ -65,6 +81,10 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
     ]
 
 
+async def _no_such_page(visit: Visit) -> Page:
+    return Page("error", {"missing": "page"}, NotFoundError())
+
+
 async def _answer(visit: Visit, view: View, needs_key: bool) -> Page | Response:
     try:
         if needs_key:
@@ -72,12 +92,27 @@ async def _answer(visit: Visit, view: View, needs_key: bool) -> Page | Response:
         visit.namespace = paths.normalise(visit.asked("namespace"))
         if visit.request.method == "POST":
             await _read_form(visit)
+        elif visit.path in _PAGES and not await _has_namespace(visit):
+            return await overview.no_such_namespace(visit)
         return await view(visit)
     except UnauthenticatedError as error:
         back = visit.form.get("back", "/") if visit.request.method == "POST" else visit.here
         return Page("sign_in", {"back": back, "refused": "key" in visit.form}, error)
     except StashError as error:
-        return Page("error", {"title": HTTPStatus(error.status).phrase}, error)
+        if (
+            isinstance(error, ForbiddenError)
+            and not needs_key
+            and sessions.COOKIE in visit.request.cookies
+        ):
+            # The first click of two signed in or out, which changed the cookie under the second.
+            return visit.go_to("/")
+        # Search keeps its form, so that the mistake can be mended where it was made.
+        template = "search" if visit.path == "/search" else "error"
+        return Page(template, {"title": HTTPStatus(error.status).phrase}, error)
+
+
+async def _has_namespace(visit: Visit) -> bool:
+    return visit.namespace == paths.ROOT or bool(await visit.read("list_namespaces", limit=1))
 
 
 async def _read_form(visit: Visit) -> None:
@@ -92,8 +127,8 @@ async def _read_form(visit: Visit) -> None:
     visit.form = fields
 
 
-def _respond(visit: Visit, answer: Page | Response) -> Response:
-    response = _as_html(visit, answer) if isinstance(answer, Page) else answer
+async def _respond(visit: Visit, answer: Page | Response) -> Response:
+    response = await _as_html(visit, answer) if isinstance(answer, Page) else answer
     if visit.cookie != visit.request.cookies.get(sessions.COOKIE):
         sessions.set_cookie(
             visit.request, response, sessions.COOKIE, visit.cookie, sessions.LIFETIME
@@ -102,8 +137,8 @@ def _respond(visit: Visit, answer: Page | Response) -> Response:
     return response
 
 
-def _as_html(visit: Visit, page: Page) -> Response:
-    done = actions.last_done(visit)
+async def _as_html(visit: Visit, page: Page) -> Response:
+    done = await actions.last_done(visit)
     context = {"visit": visit, "error": page.error, "done": done, **page.context}
     response = HTMLResponse(render(page.template, context))
     if visit.caller:

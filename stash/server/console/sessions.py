@@ -1,7 +1,9 @@
 """A browser's cookie: whose key it stands for, and the proof that a form came from the console."""
 
+import asyncio
 import hmac
 import secrets
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
 from starlette.requests import Request
@@ -14,6 +16,9 @@ from stash.store import keys
 
 COOKIE = "stash_console"
 LIFETIME = timedelta(days=7)
+# How long a form may run, and how long after that the same form counts as a second click.
+_RUNNING, _REPEATED = timedelta(minutes=2), timedelta(seconds=10)
+_POLL_SECONDS = 0.05
 
 
 def new_token() -> str:
@@ -78,3 +83,25 @@ async def open_session(runtime: Runtime, key: str) -> str:
 async def close_session(runtime: Runtime, cookie: str) -> None:
     async with runtime.database.connect() as connection:
         await connection.run("console_sessions.close", digest=keys.digest(cookie))
+
+
+async def once(runtime: Runtime, form: str, carry_out: Callable[[], Awaitable[str]]) -> str:
+    """Carry out a form, unless it was just sent: then wait for that, and share its outcome."""
+
+    async def run(query: str, **values: object) -> str | None:
+        async with runtime.database.connect() as connection:
+            value: str | None = await connection.value(
+                f"console_sessions.{query}", digest=keys.digest(form), **values
+            )
+        return value
+
+    outcome = None
+    while not await run("claim_form", lifetime=_RUNNING):
+        if (outcome := await run("form_outcome")) is not None:
+            return outcome
+        await asyncio.sleep(_POLL_SECONDS)
+    try:
+        outcome = await carry_out()
+    finally:
+        await run("settle_form", outcome=outcome, lifetime=_REPEATED)
+    return outcome

@@ -4,29 +4,32 @@ from datetime import UTC, datetime
 from typing import Any
 
 from stash.domain.records import Kind
+from stash.server.console.pages.graph import chains
 from stash.server.console.pictures.confidence import confidence_steps
 from stash.server.console.visit import Page, Visit
 
-_CHAIN_DEPTH, _CHAIN_LINKS = 4, 6
-_FORGOTTEN = 50
+_CHAIN_DEPTH, _CHAIN_LINKS = 6, 10
+_FORGOTTEN, _DECISIONS = 50, 20
+_LINKS = ("id", "superseded_by", "confirmed_fact_id", "goal_id", "parent_id")
 
 
 async def memory(visit: Visit) -> Page:
     offset = visit.offset()
     record = await visit.call("explain", id=visit.request.path_params["id"], offset=offset)
     links = await _causes_and_effects(visit, record["id"]) if record["type"] == Kind.FACT else []
-    is_whole = len(record["content"]) == record["length"]
-    if not is_whole:
-        visit.notices.clear()  # It tells an agent how to read on; the page has a link for that.
+    decisions = (await visit.call("list_decisions", id=record["id"]))[:_DECISIONS]
+    linked = [record.get(key) for key in _LINKS] + [decision["id"] for decision in decisions]
     context = {
         "record": record,
-        "is_whole": is_whole,
+        "is_whole": len(record["content"]) == record["length"],
         "steps": confidence_steps(record["history"], datetime.now(UTC)),
+        "chains": await chains(visit, links) if links else [],
+        "previews": await visit.previews(linked),
+        "decisions": decisions,
     }
-    if links:
-        from stash.server.console.pictures.chains import draw_chains
-
-        context["chain"] = draw_chains(links)[0]
+    if record["type"] in (Kind.FACT, Kind.EPISODE):
+        about = {"namespaces": record["namespace"], "record_id": record["id"], "status": "all"}
+        context["updates"] = await visit.call("list_updates", **about, limit=_DECISIONS)
     return Page("memory", context)
 
 

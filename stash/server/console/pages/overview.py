@@ -4,6 +4,7 @@ import asyncio
 import json
 
 from stash.client.configuration import KEY_PLACEHOLDER, mcp_configuration
+from stash.domain.errors import NotFoundError
 from stash.server.console.sessions import scheme_of
 from stash.server.console.visit import Page, Visit
 
@@ -24,6 +25,14 @@ async def overview(visit: Visit) -> Page:
     listing = visit.paged(children, _CHILDREN, "offset", more=tree[0]["unlisted"] > 0)
     context = {"stats": stats, "tree": tree, "listing": listing, "runs": runs, "facts": facts}
     return Page("overview", context)
+
+
+async def no_such_namespace(visit: Visit) -> Page:
+    """Search keeps its form, and the overview says how to start. Other pages have only this."""
+    if visit.path == "/":
+        return Page("welcome", {"missing": "namespace", "configuration": _configuration(visit)})
+    template = "search" if visit.path == "/search" else "error"
+    return Page(template, {"missing": "namespace"}, NotFoundError())
 
 
 def _configuration(visit: Visit) -> dict[str, str]:

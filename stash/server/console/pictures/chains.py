@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-_BOX_WIDTH, _BOX_HEIGHT = 216, 72
-_COLUMN_GAP, _ROW_GAP = 14, 44
-_MOST_COLUMNS = 4
+_BOX_WIDTH, _BOX_HEIGHT = 224, 104
+_COLUMN_GAP, _ROW_GAP = 14, 40
+_MOST_COLUMNS = 3
 # A wider picture scrolls sideways on a phone, so its rows start at the left, where they are seen.
 _CENTRED_COLUMNS = 2
 _MARGIN = 6
@@ -17,14 +17,16 @@ _LANE_WIDTH = 10
 _ARROW_CLEARANCE = 3
 
 Link = Mapping[str, Any]
+Fact = Mapping[str, Any]
 
 
 class Box(NamedTuple):
-    fact_id: int
-    text: str
+    fact: Fact
     x: float
     y: float
-    is_root_cause: bool
+    # How many of the fact's causes and effects the picture leaves out.
+    more_causes: int
+    more_effects: int
     width: int = _BOX_WIDTH
     height: int = _BOX_HEIGHT
 
@@ -42,15 +44,13 @@ class Chain:
     arrows: list[Arrow]
 
 
-def draw_chains(links: Sequence[Link]) -> list[Chain]:
+def draw_chains(links: Sequence[Link], facts: Mapping[int, Fact]) -> list[Chain]:
     """One picture for each connected group of links, the longest first."""
     graph = nx.DiGraph()
     for link in links:
-        graph.add_node(link["cause_fact_id"], text=link["cause"])
-        graph.add_node(link["effect_fact_id"], text=link["effect"])
         graph.add_edge(link["cause_fact_id"], link["effect_fact_id"], link=link)
     groups = sorted(nx.weakly_connected_components(graph), key=len, reverse=True)
-    return [_draw(graph.subgraph(group)) for group in groups]
+    return [_draw(graph.subgraph(group), facts) for group in groups]
 
 
 def _rows(graph: Any) -> list[list[int]]:
@@ -71,7 +71,7 @@ def _rows(graph: Any) -> list[list[int]]:
     ]
 
 
-def _draw(graph: Any) -> Chain:
+def _draw(graph: Any, facts: Mapping[int, Fact]) -> Chain:
     rows = _rows(graph)
     step = _BOX_WIDTH + _COLUMN_GAP
     columns = max(map(len, rows))
@@ -85,7 +85,9 @@ def _draw(graph: Any) -> Chain:
         for column, fact in enumerate(sorted(row, key=below_its_causes)):
             x = _MARGIN + (indent + column) * step
             y = _MARGIN + depth * (_BOX_HEIGHT + _ROW_GAP) + _ROW_GAP / 2
-            boxes[fact] = Box(fact, graph.nodes[fact]["text"], x, y, not graph.pred[fact])
+            causes = facts[fact]["causes"] - graph.in_degree[fact]
+            effects = facts[fact]["effects"] - graph.out_degree[fact]
+            boxes[fact] = Box(facts[fact], x, y, causes, effects)
 
     right = _MARGIN + columns * step - _COLUMN_GAP
     arrows = []

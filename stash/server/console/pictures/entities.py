@@ -13,20 +13,22 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
+from stash.server.console.formatting import abbreviated, clip
 from stash.server.console.pictures.sheet import Points, Sheet
+from stash.store.facts import index_key
 
 Relationship = Mapping[str, Any]
 
 
 class _Style(NamedTuple):
     character_width: float
-    characters: int
     padding: int
     height: int
 
 
-_NAME = _Style(character_width=7.3, characters=22, padding=11, height=28)
-_RELATION = _Style(character_width=6.2, characters=18, padding=3, height=15)
+_NAME = _Style(character_width=7.3, padding=11, height=28)
+_RELATION = _Style(character_width=6.2, padding=3, height=15)
+_NAME_CHARACTERS, _RELATION_CHARACTERS = 22, 18
 _MARGIN = 8
 _STEP = 18
 _AREA_PER_ENTITY = 23_000
@@ -68,7 +70,7 @@ def draw_entities(
 ) -> Picture | None:
     """Up to `most` entities around the centre, or the busiest one, with an arrow for each pair."""
     graph = _graph(relationships)
-    order = _outwards_from_hubs(graph, _key(centre or ""))[:most]
+    order = _outwards_from_hubs(graph, index_key(centre or ""))[:most]
     graph = graph.subgraph(order).copy()
     if not graph.number_of_edges():
         return None
@@ -76,13 +78,14 @@ def draw_entities(
     size = np.array([min(width, 1.6 * math.sqrt(area)), max(area / width, 0.7 * math.sqrt(area))])
     wishes = _force_layout(graph, size)
     sheet = Sheet(size)
+    short = abbreviated([name for _, name in graph.nodes(data="name")], _NAME_CHARACTERS)
     entities: dict[str, Entity] = {}
     arrows: list[Arrow] = []
     for key in order:
         if not graph.degree[key]:
             continue
         name = graph.nodes[key]["name"]
-        label = _label(name, _NAME)
+        label = _label(short[name], _NAME)
         related = [
             (entities[other].label, edge["relationship"])
             for other, edge in graph[key].items()
@@ -91,7 +94,7 @@ def draw_entities(
         label.centre = _best_place(sheet, size, label.half, wishes[key], related)
         sheet.add_text(label.centre, label.half)
         for other, relationship in related:
-            outgoing = _key(relationship["from_entity"]) == key
+            outgoing = index_key(relationship["from_entity"]) == key
             ends = (label, other) if outgoing else (other, label)
             arrows.append(_arrow(sheet, *ends, relationship))
         entities[key] = Entity(name, label, is_hub=not entities)
@@ -101,14 +104,12 @@ def draw_entities(
     return Picture(low, high - low, list(entities.values()), arrows)
 
 
-def _key(name: str) -> str:
-    return name.casefold().removeprefix("the ")
-
-
 def _graph(relationships: Sequence[Relationship]) -> Any:
     graph = nx.Graph()
     for relationship in relationships:
-        names = {_key(relationship[end]): relationship[end] for end in ("from_entity", "to_entity")}
+        names = {
+            index_key(relationship[end]): relationship[end] for end in ("from_entity", "to_entity")
+        }
         if len(names) == 2 and not graph.has_edge(*names):
             graph.add_nodes_from((key, {"name": name}) for key, name in names.items())
             graph.add_edge(*names, relationship=relationship)
@@ -131,8 +132,6 @@ def _force_layout(graph: Any, size: Points) -> dict[str, Points]:
 
 
 def _label(text: str, style: _Style) -> Label:
-    if len(text) > style.characters:
-        text = text[: style.characters - 1].rstrip() + "…"
     units = sum(
         1.8 if unicodedata.east_asian_width(character) in "WF" else 1 + 0.25 * character.isupper()
         for character in text
@@ -142,7 +141,9 @@ def _label(text: str, style: _Style) -> Label:
 
 
 def _relation_label(relationship: Relationship) -> Label:
-    return _label(relationship["relation_type"].replace("_", " "), _RELATION)
+    text, status = clip(relationship["relation_type"], _RELATION_CHARACTERS), relationship["status"]
+    text += "" if status == "current" else f" ({status})"
+    return _label(text.replace("_", " "), _RELATION)
 
 
 def _rim(centre: Points, half: Points, towards: Points) -> Points:
