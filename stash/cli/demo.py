@@ -97,6 +97,14 @@ async def _sights(call: Call) -> list[Sight]:
     ]
     for title, listing, text, page, command in (
         ("A contradiction", "list_contradictions", "{question}", "/review", "contradiction list"),
+        (
+            "A note that may be outdated",
+            "list_updates",
+            "{old_quote} → {new_quote}",
+            "/review",
+            "list-updates",
+        ),
+        ("A line of the profile", "list_standing", "{content}", "/profile", "profile"),
         ("A causal chain", "list_causal_links", "{cause} → {effect}", "/causes", "causal list"),
         ("A hypothesis", "list_hypotheses", "{content}", "/hypotheses", "hypothesis list"),
     ):
