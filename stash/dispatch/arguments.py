@@ -22,9 +22,9 @@ from stash.domain import limits, paths
 from stash.domain.durations import parse_duration
 from stash.domain.episodes import check_metadata
 from stash.domain.errors import InvalidInputError
-from stash.domain.records import RECALLABLE
 from stash.domain.text import clean
 from stash.domain.zones import read_time_zone
+from stash.store.kinds import RECALLABLE
 
 
 def _decoded_array(value: Any) -> Any:
