@@ -238,8 +238,13 @@ class _Timeline:
 
     def _is_backed(self, old: Span, one: Evidence, found: Sequence[Update]) -> bool:
         pairs = (frozenset((fact_id, one.fact_id or 0)) for fact_id in old.filed_under)
+        # A pack's facts need no agreement, but keep to what its own judge left open or refused.
+        is_doubted = any(
+            not update.asserted and update.status in (Status.NOMINATED, Status.DISMISSED)
+            for update in found
+        )
         return (
-            not needs_agreement(old.first, one)
+            not (needs_agreement(old.first, one) or (is_doubted and one.adopted_at))
             or any(update.status in (Status.AGREED, Status.POSSIBLE) for update in found)
             or any(pair in self._contradictions for pair in pairs)
         )

@@ -76,6 +76,9 @@ def needs_agreement(old: Evidence, new: Evidence) -> bool:
     """
     if old.episode_id == new.episode_id or new.policy in (Policy.ASSERTED, Policy.IMPORTED):
         return False
+    # A pack meets what was here before it at once, whichever of the two is older.
+    if old.adopted_at and new.support.stored_at < old.adopted_at:
+        return False
     if new.support.occurred_at - new.support.stored_at > _SKEW:
         return True
     is_exclusive = any(one.origin == "claimed" and one.statement.exclusive for one in (old, new))
