@@ -11,7 +11,7 @@ from tests.support.scripted_model import ScriptedModel
 from tests.support.scripted_reasoner import answering, task_of
 
 EPISODES = 100
-TASKS = ("facts", "review", "connections", "summaries")
+TASKS = ("facts", "review", "connections", "summaries", "updates", "standing")
 INTENTIONS = {
     "create_goal": {"content": "Move every service to its own cache"},
     "create_failure": {

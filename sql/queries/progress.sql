@@ -124,6 +124,10 @@ WITH freed AS (
 ), announced AS (
     INSERT INTO stash.arrivals (namespace_id, record_id, kind, event)
     SELECT DISTINCT :namespace_id, id, kind, 'requeued' FROM freed
+), queued AS (
+    INSERT INTO stash.queue (namespace_id, id)
+    SELECT DISTINCT :namespace_id, id FROM freed WHERE kind = 'episode'
+    ON CONFLICT DO NOTHING
 )
 SELECT ARRAY(SELECT DISTINCT id FROM freed ORDER BY id);
 

@@ -8,6 +8,7 @@ ON CONFLICT DO NOTHING;
 SELECT EXISTS (SELECT FROM stash.queue WHERE namespace_id = :namespace_id AND due_at <= now());
 
 -- name: announce
+-- An episode that another stage gave up on is queued again when it is requeued.
 WITH taken AS (
     DELETE FROM stash.queue
     WHERE namespace_id = :namespace_id AND id = ANY (ARRAY(
@@ -17,7 +18,12 @@ WITH taken AS (
     RETURNING id
 )
 INSERT INTO stash.arrivals (namespace_id, record_id, kind, event)
-SELECT :namespace_id, id, 'episode', 'queued' FROM taken ORDER BY id DESC;
+SELECT :namespace_id, id, 'episode', 'queued' FROM taken
+WHERE NOT EXISTS (
+    SELECT FROM stash.retries
+    WHERE namespace_id = :namespace_id AND record_id = taken.id AND parked_at IS NOT NULL
+)
+ORDER BY id DESC;
 
 -- name: put_off
 UPDATE stash.queue SET due_at = now() + :pause::interval

@@ -27,12 +27,21 @@ UPDATE stash.records
 SET status = :status, origin = coalesce(:origin, origin)
 WHERE namespace_id = :namespace_id AND id = ANY (:ids);
 
--- name: are_contradictory
--- For each pair of statements: whether both gave facts, and whether a contradiction joins those.
+-- name: circumstances
+-- For each pair of statements: whether both gave facts, whether a contradiction joins those, and
+-- whether the newer came in an untrusted pack that did not bring the older.
 SELECT cardinality(old.ids) > 0 AND cardinality(new.ids) > 0 AS have_facts, EXISTS (
     SELECT FROM unnest(old.ids) AS fact (id), stash.contradictions_of(:namespace_id, fact.id) c
     WHERE c.other_id = ANY (new.ids)
-) AS are_joined
+) AS are_joined, EXISTS (
+    SELECT FROM stash.imported i
+    WHERE (i.namespace_id, i.id) = (:namespace_id, pair.new_id) AND i.brought AND i.key IS NOT NULL
+      AND NOT (SELECT trusted FROM stash.imports WHERE id = i.import_id)
+      AND NOT EXISTS (
+          SELECT FROM stash.imported
+          WHERE (namespace_id, id, import_id) = (:namespace_id, pair.old_id, i.import_id) AND brought
+      )
+) AS is_foreign
 FROM unnest(:old_ids::bigint[], :old_quotes::text[], :new_ids::bigint[], :new_quotes::text[])
      WITH ORDINALITY AS pair (old_id, old_quote, new_id, new_quote, place),
      LATERAL (SELECT ARRAY(SELECT stash.facts_of(:namespace_id, old_id, old_quote))) old (ids),
@@ -44,6 +53,13 @@ ORDER BY place;
 SELECT episode_id AS id, quote, start FROM stash.testimony
 WHERE namespace_id = :namespace_id AND record_id = :id
 ORDER BY occurred_at DESC, episode_id DESC LIMIT 20;
+
+-- name: unreadable
+-- Those of the episodes that a stage gave up on, which would spoil any prompt that showed them.
+SELECT ARRAY(
+    SELECT record_id FROM stash.retries
+    WHERE namespace_id = :namespace_id AND record_id = ANY (:ids) AND parked_at IS NOT NULL
+);
 
 -- name: related
 SELECT * FROM stash.related(:namespace_id, :ids, :passages, :most);

@@ -12,7 +12,8 @@ _END = re.compile(r"[.!?…]+[\"'”’)\]]*(?=\s)|[。！？]")
 # A full stop ends nothing after an initial, a title or "e.g", nor between a day and its month.
 _SHORTENED = re.compile(
     r"(?<=\b[A-Z])|(?<=\.[a-zA-Z])|(?<=\b(?:Dr|Mr|Ms|St|vs))|(?<=\bMrs)|(?<=\b(?:Prof|incl))"
-    r"|(?<=\bapprox)|(?<=\d)\. (?:Jan|Feb|M[aä]r|Apr|Ma[iy]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz])"
+    r"|(?<=\bapprox)|(?<=\b(?:Jan|Feb|Mar|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec))\. \d"
+    r"|(?<=\d)\. (?:Jan|Feb|M[aä]r|Apr|Ma[iy]|Ju[nl]|Aug|Sep|O[ck]t|Nov|De[cz])"
     r"(?:uary?|ruary?|ch|z|il|[eiy]|ust|tember|ober|ember)?\b"
 )
 

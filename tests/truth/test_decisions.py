@@ -156,7 +156,7 @@ async def test_linking_facts_disputes_retires_and_explains(stash):
     assert await link(stash, "bees", "related", "billing") == await link(
         stash, "bees", "related", "billing"
     )
-    with pytest.raises(InvalidInputError, match="two different facts"):
+    with pytest.raises(InvalidInputError, match="two different records"):
         await link(stash, "bees", "related", "bees")
 
 

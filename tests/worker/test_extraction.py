@@ -230,7 +230,7 @@ async def test_no_prompt_mixes_two_namespaces(reasoned, model):
             text = f"Atlas uses {namespace}-{number}"
             await reasoned.remember(text, namespace=namespace, session="planning")
     await drain(reasoned)
-    assert len(model.chats) == 6
+    assert len(asked(model, "facts")) == len(asked(model, "updates")) == 2
     assert all(("ash-" in each.text) != ("birch-" in each.text) for each in model.chats)
 
 

@@ -140,7 +140,7 @@ async def test_the_daily_cap_holds_across_runs_and_keeps_the_backlog(database_ur
         summary = await drain(stash)
         assert len(model.chats) == (await stash.call("stats"))["llm_calls_today"] == 3
     assert "STASH_REASONER_DAILY_CALLS" in summary["errors"][0]
-    assert (summary["pending"], summary["parked"]) == (8, 0)
+    assert (summary["pending"], summary["parked"]) == (10, 0)
     async with with_model(database_url, model) as stash:
         await drain(stash)
         assert await contents(stash) == TEN

@@ -129,13 +129,13 @@ async def test_stats_show_a_tenant_only_its_own_work(reasoned):
     assert await birch.call("stats") == before
     stats = await ash.call("stats")
     assert (stats["counts"]["fact"], stats["by_status"]["episode"]) == (1, {"current": 1})
-    assert (stats["llm_calls"], stats["prompt_tokens"], stats["completion_tokens"]) == (1, 100, 20)
+    assert (stats["llm_calls"], stats["prompt_tokens"], stats["completion_tokens"]) == (2, 200, 40)
 
 
-async def test_a_hundred_short_episodes_take_at_most_twenty_calls(reasoned, model):
+async def test_a_hundred_short_episodes_take_at_most_twenty_five_calls(reasoned, model):
     for operation, arguments in model_calls.INTENTIONS.items():
         await reasoned.call(operation, **arguments)
     await reasoned.call("remember_many", items=model_calls.episodes(session_length=10))
     summary = await drain(reasoned)
     assert (summary["facts_created"], summary["summaries_written"]) == (100, 10)
-    assert summary["llm_calls"] == len(model.chats) <= 20
+    assert summary["llm_calls"] == len(model.chats) <= 25

@@ -23,8 +23,6 @@ class Excerpt(NamedTuple):
 class Comparison:
     old: Excerpt
     new: Excerpt
-    # How alike the two are, as a share of the most alike that were found.
-    nearness: float = 1.0
     # The update in which a rule has related the two, if one has.
     nomination_id: int | None = None
 

@@ -19,7 +19,8 @@ from stash_worker.reasoners.comparisons import Compared, Comparison, Excerpt, Ou
 from stash_worker.stage import Batch, Counts, Event, Plan, Stage
 
 NAME = "updates"
-_NOMINATED = 4
+# So many notes are compared, of those that are at least this nearly as alike as the most alike.
+_NOMINATED, _NEARLY = 4, 0.7
 # Of a long document, so many passages are compared: about its first 20 KB.
 _PASSAGES = 32
 _RULE_STATUSES = (Status.NOMINATED, Status.AGREED, Status.DISMISSED)
@@ -38,6 +39,11 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
         )
         nominated = [u for u in known if u.status == Status.NOMINATED and u.has_begun]
         others = {row["other_id"] for row in rows}.union(*((u.old_id, u.new_id) for u in nominated))
+        others -= set(
+            await connection.value(
+                "updates.unreadable", namespace_id=batch.namespace_id, ids=list(others)
+            )
+        )
         consulted = await records.load(connection, batch.namespace_id, list(others - set(ids)))
     stored = {record.id: record for record in [*batch.records, *consulted]}
     episodes = {each.id: each for each in await as_episodes(batch, list(stored.values()))}
@@ -85,10 +91,12 @@ def _comparisons(
             episode.speaker,
         )
         for other in near[:_NOMINATED]:
+            if other.likeness < _NEARLY * near[0].likeness:
+                break
             old, new = sorted((Excerpt(*other[:5]), own), key=lambda n: (n.occurred_at, n.id))
             # What Stash itself returned is no evidence for anything.
             if old.id in episodes and new.id in episodes and new.text in episodes[new.id].text:
-                yield Comparison(old, new, other.likeness / near[0].likeness)
+                yield Comparison(old, new)
 
 
 async def _decide_nominations(change: Change, open_: Sequence[Update], compared: Compared) -> None:
@@ -105,7 +113,7 @@ async def _admissible(change: Change, findings: Sequence[Outdating]) -> list[New
     """Leaves out what the facts already show, and what can be said only of facts that are not."""
     findings = [finding for finding in findings if not finding.comparison.nomination_id]
     rows = await change.rows(
-        "updates.are_contradictory",
+        "updates.circumstances",
         old_ids=[finding.old.id for finding in findings],
         old_quotes=[finding.old.quote for finding in findings],
         new_ids=[finding.new.id for finding in findings],
@@ -114,6 +122,8 @@ async def _admissible(change: Change, findings: Sequence[Outdating]) -> list[New
     admitted = []
     for (pair, old, new, status, confidence), row in zip(findings, rows, strict=True):
         if status is Status.CONFLICT and not row["have_facts"]:
+            status = Status.POSSIBLE
+        if status is Status.CONFIRMED and row["is_foreign"]:
             status = Status.POSSIBLE
         is_known = status is Status.POSSIBLE and row["are_joined"]
         if not is_known and (row["have_facts"] or status is not Status.SAME):

@@ -15,8 +15,6 @@ from stash_worker.reasoners.comparisons import Compared, Comparison, Outdating
 ORIGIN = "judge/1"
 # The probability at which the judge finds an update alone, and at which it agrees with a rule.
 FINDS, AGREES = 0.8, 0.3
-# It reads only the notes that are at least this nearly as alike as the most alike.
-NEAREST = 0.7
 
 
 async def compare(runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared:
@@ -31,7 +29,7 @@ def _findings(judge: Judge, embed: likeness.Embed, pair: Comparison) -> Iterator
         if (chance := judge.outdates(old.text, new.text)) >= AGREES:
             yield Outdating(pair, Source(old.id), Source(new.id), Status.AGREED, chance)
         return
-    if pair.nearness < NEAREST or not (is_english(old.text) and is_english(new.text)):
+    if not (is_english(old.text) and is_english(new.text)):
         return
     for was, now, context, _ in likeness.pairings(old.text, new.text, embed):
         # What two people each say of themselves does not clash.
