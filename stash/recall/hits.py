@@ -146,7 +146,7 @@ def _faces(own: Row, facts: list[Row], options: Options, asks_why: bool) -> list
     if options.as_of:
         facts = [fact for fact in facts if fact["occurred_at"] <= options.as_of]
     facts = [fact for fact in facts if fact["status"] != "expired" or options.include_history]
-    if own["status"] != "current":
+    if own["status"] != "current" or not options.shows(Kind.FACT):
         return [own]
     whole = [fact for fact in facts if own["id"] in (fact["restates"] or ())]
     all_stand = all(fact["status"] == "current" for fact in whole)

@@ -29,7 +29,8 @@ def arrange(
 ) -> list[Entry]:
     """One page, best first. `weights` are those of the query's terms."""
     _promote_successors(entries, rows, options, weights)
-    good = [entry for entry in entries.values() if entry.score >= options.min_score]
+    wanted = (entry for entry in entries.values() if options.shows(entry.row["kind"]))
+    good = [entry for entry in wanted if entry.score >= options.min_score]
     page = sorted(good, key=lambda entry: -entry.score)[: options.limit]
     ordered: list[Entry] = []
     for entry in page:
