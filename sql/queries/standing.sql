@@ -24,7 +24,7 @@ SELECT s.*, shown.*
 FROM (
     SELECT namespace_id, id, category, 1 - (embedding <=> :vector::halfvec) AS cosine
     FROM stash.standing
-    WHERE namespace_id = ANY (:namespace_ids) AND embedding IS NOT NULL
+    WHERE namespace_id = ANY (:namespace_ids) AND embedding IS NOT NULL AND category IS NOT NULL
     ORDER BY is_repeated IS TRUE, cosine DESC, id
     LIMIT 4 * :limit
 ) s, LATERAL (SELECT * FROM stash.standing_statement(s.namespace_id, s.id) OFFSET 0) shown
@@ -103,12 +103,7 @@ SET category = coalesce(excluded.category, s.category), pinned = excluded.pinned
     weight = CASE WHEN excluded.category IS NULL THEN s.weight ELSE excluded.weight END;
 
 -- name: unpin
-WITH unpinned AS (
-    UPDATE stash.standing SET pinned = false
-    WHERE namespace_id = :namespace_id AND id = ANY (:ids)
-    RETURNING id, category
-)
-SELECT ARRAY(SELECT id FROM unpinned WHERE category IS NULL);
+UPDATE stash.standing SET pinned = false WHERE namespace_id = :namespace_id AND id = ANY (:ids);
 
 -- name: embed
 UPDATE stash.standing s SET embedding = given.embedding

@@ -10,7 +10,7 @@ from stash.domain.errors import TooLargeError
 from stash.domain.limits import KB
 from stash.domain.records import ASSERTED, Kind, NewRecord, Record, Source
 from stash.domain.sentences import split_sentences
-from stash.store import cascade, records
+from stash.store import records
 from stash.store.changes import Change
 
 PIN_BYTES = 8 * KB
@@ -74,7 +74,7 @@ async def pin(change: Change, sources: Sequence[Source]) -> None:
 async def unpin(change: Change, ids: Sequence[int]) -> None:
     """A statement that the worker found as well keeps its ordinary place in the profile."""
     await change.note(ids, "unpinned")
-    await cascade.delete(change, await change.value("standing.unpin", ids=ids))
+    await change.run("standing.unpin", ids=ids)
 
 
 async def hand_down(change: Change, old_id: int, new_id: int) -> None:

@@ -6,7 +6,14 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from stash.database.queries import Row
-from stash.dispatch.arguments import Confidence, EpisodeFilters, InNamespaces, Query
+from stash.dispatch.arguments import (
+    Confidence,
+    EpisodeFilters,
+    InNamespaces,
+    Query,
+    TimeZone,
+    Types,
+)
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain import limits
@@ -28,8 +35,12 @@ class Recall(EpisodeFilters, InNamespaces):
     """The size that the result must fit; long memories show their best passage."""
     min_score: Confidence = 0
     """Leave out hits that score less. Below 0.3 a hit is rarely relevant."""
+    types: Types | None = None
+    """Comma-separated, from episode, fact, claim, pattern, summary and failure. Default: all."""
+    timezone: TimeZone | None = None
+    """What "today" goes by, such as Europe/Lisbon or -07:00."""
     rerank: bool = False
-    """Let the server's reranker, if it has one, reorder the best hits. Slower."""
+    """Have a second model reorder the best hits. Slower, and more accurate."""
 
 
 @operation(Scope.READ, audience="core")
@@ -50,7 +61,7 @@ async def recall(call: Call, arguments: Recall) -> list[Hit]:
             f"The result was cut to fit {given['max_tokens']} tokens: hits were shortened or left "
             "out. Raise max_tokens, narrow the query, or read a hit in full with `explain`."
         )
-    is_filtered = any(given[name] for name in EpisodeFilters.model_fields)
+    is_filtered = arguments.types or any(given[name] for name in EpisodeFilters.model_fields)
     if is_filtered or not (categories := profile_asked_for(arguments.query)):
         return found.hits
     async with call.runtime.database.connect() as connection:
