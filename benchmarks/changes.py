@@ -74,17 +74,18 @@ def check_findings(stash, namespace, stream, ids, tally):
                 f"{update['status']} findings that are right",
                 (update["old_id"], update["new_id"]) in pairs,
             )
+    superseded = {update["old_id"] for update in found if update["status"] == "confirmed"}
     for fact in stash.call("query_facts", **scope, include_history=True):
         if outdated.isdisjoint(fact["episode_ids"]):
             tally.count("true facts retired", fact["status"] == "superseded")
-    superseded = {update["old_id"] for update in found if update["status"] == "confirmed"}
-    for old in outdated if superseded else ():
-        tally.count("outdated notes superseded by an update", old in superseded)
+        elif fact["status"] == "superseded":
+            superseded.update(fact["episode_ids"])
+    for old in outdated:
+        tally.count("outdated notes superseded", old in superseded)
 
 
-async def measure(stash, folder, acts=False):
-    tally, streams = Tally(), read_streams(folder)
-    root = f"/{folder.name}"
+async def measure(stash, root, streams, acts=False):
+    tally = Tally()
     async with stash.mcp("http") as tools:
         stored = [await store(tools, f"{root}/{s.name}", s, tally, acts) for s in streams]
         await asyncio.to_thread(stash.consolidate, namespaces=root)
@@ -104,7 +105,8 @@ def main():
     arguments = parser.parse_args()
     with running_stash(local_judge=not arguments.no_judge) as stash:
         for folder in arguments.folders:
-            print(f"{folder.name}\n{asyncio.run(measure(stash, folder, arguments.caller))}")
+            root, streams = f"/{folder.name}", read_streams(folder)
+            print(f"{root}\n{asyncio.run(measure(stash, root, streams, arguments.caller))}")
 
 
 if __name__ == "__main__":
