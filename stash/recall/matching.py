@@ -12,15 +12,24 @@ from stash.recall.candidates import Candidate
 
 # A synonym is nearly as good as the word itself, so likeness is bent upwards by this much.
 BEND = 0.6
-# A term that a passage holds is at least this like it, even as a tag or in another inflection.
-HELD = 0.7
-# The multilingual model's likeness at which the English model's would be 0 and 1.
-MULTILINGUAL_RANGE = (0.08, 0.95)
 # In English, the multilingual model is believed only where it is ahead by this much.
 MULTILINGUAL_MARGIN = 0.15
 
 # So many tokens, unpacked, stay in the processor's cache.
 _SLICE = 192
+
+
+class Scale(NamedTuple):
+    """How a model's cosines become a likeness, so that scores mean the same in any language."""
+
+    unrelated: float
+    identical: float
+    # The least likeness of a term that the passage holds, be it as a tag or in another inflection.
+    held: float
+
+
+ENGLISH = Scale(0, 1, 0.45)
+MULTILINGUAL = Scale(0.08, 0.95, 0.7)
 
 
 class Match(NamedTuple):
@@ -36,7 +45,7 @@ class Match(NamedTuple):
 def match(query: Query, candidates: Sequence[Candidate]) -> Match:
     """This is late interaction: each of the query's tokens finds the passage's most like it."""
     exact = _held_terms(query, candidates)
-    aspects = _aspects(query.english, [c.tokens for c in candidates], exact, (0, 1))
+    aspects = _aspects(query.english, [c.tokens for c in candidates], exact, ENGLISH)
     words = query.weights @ aspects
     meaning = np.array([c.cosine for c in candidates], np.float32)
     meaning = np.where(np.isnan(meaning), words, meaning * (1 - query.foreign**2))
@@ -49,7 +58,7 @@ def match(query: Query, candidates: Sequence[Candidate]) -> Match:
         return Match(aspects, np.where(known, _blend(words, cosines, trust), words), meaning, trust)
 
     tokens = [c.second_tokens for c in candidates]
-    other = _aspects(query.multilingual, tokens, exact, MULTILINGUAL_RANGE)
+    other = _aspects(query.multilingual, tokens, exact, MULTILINGUAL)
     is_foreign = np.array([c.traits for c in candidates]) & Trait.FOREIGN.value > 0
     is_ahead = query.weights @ other > words + MULTILINGUAL_MARGIN
     chosen = known & (is_foreign | query.keywords.is_foreign | is_ahead)
@@ -70,15 +79,15 @@ def _held_terms(query: Query, candidates: Sequence[Candidate]) -> Floats:
 
 
 def _aspects(
-    view: View, tokens: Sequence[bytes | None], exact: Floats, span: tuple[float, float]
+    view: View, tokens: Sequence[bytes | None], exact: Floats, scale: Scale
 ) -> Floats:
     alike = exact.copy()
     if packed := {place: signs for place, signs in enumerate(tokens) if signs}:
         used = view.pooling.any(axis=0)
         highest = _best_products(view.tokens[used], list(packed.values()))
-        lowest, top = span
-        alike[:, list(packed)] = (view.pooling[:, used] @ highest.T - lowest) / (top - lowest)
-    alike = np.clip(alike, HELD * exact, 1)
+        cosines = view.pooling[:, used] @ highest.T
+        alike[:, list(packed)] = (cosines - scale.unrelated) / (scale.identical - scale.unrelated)
+    alike = np.clip(alike, scale.held * exact, 1)
     alike = alike * (1 + BEND * (1 - alike))
     exactness = view.exactness[:, None]
     blended: Floats = exactness * exact + (1 - exactness) * alike

@@ -67,10 +67,11 @@ _SOUGHT_BY = {
         r"|\b(?:names?|called|titles?|cit(?:y|ies)|countr(?:y|ies)|books?|movies?|films?)\b"
     ),
 }
-_STATEMENT_END = re.compile(r"[.!。！]\s|[。！\n]")
-_QUESTION_WITHOUT_MARK = re.compile(
-    r"(?:\w+: )?(?:wh(?:at|ere|en|o|ich|y)|how)(?:['’]?s| (?:do|does|did|is|are|was|were|am))\b"
-    r"[^.!?:\n=]*",
+# One sentence that ends in a question mark, or that opens as only a question does. A long one
+# usually tells something on the way: "I moved to Porto in May, so which office is nearest?"
+_BARE_QUESTION = re.compile(
+    r"(?!.*[.!。！]\s|.*[。！\n])(?:\w+: )?(?:(?!.*\b(?:i['’]m|i['’]ve|so|but)\b).{1,100}[?？؟]"
+    r"|(?:wh(?:at|ere|en|o|ich|y)|how)(?:['’]?s| (?:do|does|did|is|are|was|were|am))\b[^.!:=]{1,100})",
     re.IGNORECASE,
 )
 _PROSE_WORD = re.compile(r"(?<![^\s(¿¡«“])[^\W\d_]+(?:'[^\W\d_]+)?(?=[,.;:!?)»”]*(?:\s|$))")
@@ -80,9 +81,7 @@ _OTHER_SCRIPT = re.compile(r"[\u0370-\u1cff\u1f00-\u1fff\u3040-\ud7af]{2,}")
 
 def traits_of(text: str) -> int:
     traits: int = sum(trait for trait, sign in _SHOWN_BY.items() if sign.search(text))
-    text = text.strip()
-    is_marked = text.endswith(("?", "？", "؟")) and not _STATEMENT_END.search(text)
-    if is_marked or _QUESTION_WITHOUT_MARK.fullmatch(text):
+    if len(text) < 150 and _BARE_QUESTION.fullmatch(text.strip()):
         traits |= Trait.ASKS | Trait.ONLY_ASKS
     return int(traits | Trait.FOREIGN if is_foreign(text) else traits)
 
