@@ -50,7 +50,7 @@ ORDER BY page.place;
 
 -- name: previews
 -- A fact is ruled out if it never held, or if a person decided a clash against it.
-SELECT r.id, r.kind AS type, left(r.content, :characters) AS content,
+SELECT r.id, r.kind AS type, (SELECT content FROM stash.mentions(r.namespace_id, ARRAY[r.id], :characters)),
        CASE WHEN r.kind = 'fact' AND r.status = 'superseded' AND (
            r.valid_until <= r.occurred_at OR EXISTS (
                SELECT FROM stash.contradictions_of(r.namespace_id, r.id) c

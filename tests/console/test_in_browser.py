@@ -391,6 +391,8 @@ def test_the_profile_is_added_to_corrected_and_unpinned(page, demo):
     line.get_by_role("button", name="Unpin").click()
     expect(page.get_by_role("status")).to_contain_text("Unpinned")
     assert ("quay" in told(), "blue" in told()) == (False, True)
+    page.get_by_role("button", name="Undo").click()
+    expect(line).to_contain_text("number 9")
 
 
 def test_review_gives_the_reason_for_a_held_claim_and_requeues_what_is_parked(page, demo):
