@@ -1,6 +1,7 @@
 """From `stash connect --install` to the next session, with the real Claude Code and Codex."""
 
 import os
+import time
 
 import pytest
 
@@ -42,9 +43,16 @@ def test_an_agent_remembers_across_a_reboot(client, tmp_path, model):
         run_cli("stop")
 
         steps = list(calls)
-        model.chat = lambda request: answering(
-            "Noted.", steps.pop(0) if steps else None, f"call-{len(steps)}"
-        )(request)
+
+        def script(request):
+            if "mcp__stash" not in request.text and steps:
+                # Codex sends its first request without waiting for its MCP servers.
+                eventually(local_server.running_server, 120)
+                time.sleep(5)
+            call = steps.pop(0) if steps else None
+            return answering("Noted.", call, f"call-{len(model.requests)}")(request)
+
+        model.chat = script
         agents.run(*command(FACT))
         assert "Tuesdays" in model.requests[-1].text
         assert "list_hypotheses" not in model.requests[-1].text
