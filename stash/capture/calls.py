@@ -47,8 +47,13 @@ class Memory:
         user = exchange.user if exchange and self.user is None else self.user
         return self.namespace if user is None else paths.for_user(self.namespace, user)
 
-    def prompt(self, exchange: Exchange, ask: Callable[[str, dict[str, Any]], Any]) -> Any:
-        """The request's body with memories. `ask` runs an operation and returns its result."""
+    def prompt(
+        self, exchange: Exchange, ask: Callable[[str, dict[str, Any]], Any], *fatal: type[Exception]
+    ) -> dict[str, Any]:
+        """The request's body with memories.
+
+        `ask` runs an operation and returns its result. Of its errors, only the `fatal` are raised.
+        """
         if self.max_tokens <= 0:
             return exchange.body
         home = self.home(exchange)
@@ -57,7 +62,7 @@ class Memory:
 
         def recall(shown: Sequence[str]) -> Blocks:
             relevant = Relevant(namespaces, exchange.turns, self.max_tokens, shown=shown)
-            with never_failing("The model is called without memories"):
+            with never_failing("The model is called without memories", *fatal):
                 if arguments := relevant.arguments():
                     return relevant.blocks(ask(relevant.OPERATION, arguments))
             return Blocks()
@@ -76,9 +81,11 @@ def exchange_for(path: str, body: Any) -> Exchange | None:
 
 
 @contextmanager
-def never_failing(consequence: str) -> Iterator[None]:
+def never_failing(consequence: str, *fatal: type[Exception]) -> Iterator[None]:
     """Whatever goes wrong with memory, the application gets its model's answer."""
     try:
         yield
+    except fatal:
+        raise
     except Exception as error:
         logger.warning("%s. %s", consequence, error, exc_info=not isinstance(error, StashError))

@@ -16,21 +16,25 @@ _BATCH_ITEMS = 100
 _BATCH_CHARACTERS = limits.REQUEST_BYTES // 16
 
 
-def store(call: Call, namespace: str, items: Iterable[Mapping[str, Any]]) -> None:
-    """Every item has a `ref`, so after a failure all of them can be sent again."""
-    for batch in _batches(items):
-        _store_batch(call, namespace, batch)
+def store(call: Call, namespace: str, items: Iterable[Mapping[str, Any]]) -> int:
+    """Store the items, and return how many Stash refused.
+
+    Every item has a `ref`, so after a failure all of them can be sent again.
+    """
+    return sum(_store_batch(call, namespace, batch) for batch in _batches(items))
 
 
-def _store_batch(call: Call, namespace: str, batch: list[Mapping[str, Any]]) -> None:
+def _store_batch(call: Call, namespace: str, batch: list[Mapping[str, Any]]) -> int:
     try:
         call("remember_many", {"namespace": namespace, "items": batch})
     except (ConflictError, InvalidInputError) as error:
         if middle := len(batch) // 2:
-            _store_batch(call, namespace, batch[:middle])
-            _store_batch(call, namespace, batch[middle:])
-        elif not isinstance(error, ConflictError):  # A ref that is taken: the turn is there.
+            halves = (batch[:middle], batch[middle:])
+            return sum(_store_batch(call, namespace, half) for half in halves)
+        if not isinstance(error, ConflictError):  # A ref that is taken: the turn is there.
             logger.warning("Stash refused a turn: %s", error)
+            return 1
+    return 0
 
 
 def _batches(items: Iterable[Mapping[str, Any]]) -> Iterator[list[Mapping[str, Any]]]:

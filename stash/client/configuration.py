@@ -72,9 +72,10 @@ def _hooks(target: Target) -> dict[str, list[Any]]:
         words, settings = [*words, "--env-file", str(target.env_file)], []
     if sys.platform == "win32":
         # Bash, cmd and PowerShell all read forward slashes.
-        command = subprocess.list2cmdline(word.replace("\\", "/") for word in words)
+        call = subprocess.list2cmdline(word.replace("\\", "/") for word in words)
     else:
-        command = " ".join([*settings, shlex.join(words)])
+        call = shlex.join(words)
+    command = " ".join([*settings, call])
     # Codex allows a session's last hook three seconds, and warns of more.
     limits = dict.fromkeys(HOOK_EVENTS, 10) | {"SessionEnd": 3}
     return {

@@ -45,7 +45,8 @@ class Hook:
             # `cwd` follows the agent into other folders; the session stays with its project.
             folder = os.environ.get("CLAUDE_PROJECT_DIR") or self._field("cwd") or Path.cwd()
             project = project_namespace(folder)
-            self._namespaces = [project, plain_namespace(project)]
+            before_its_remote = project_namespace(folder, by_path=True)
+            self._namespaces = [project, plain_namespace(project), before_its_remote]
 
     def respond(self) -> dict[str, Any] | None:
         """The hook's output, if it has any."""

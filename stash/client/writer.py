@@ -62,7 +62,8 @@ class Writer:
             with self._changed:
                 namespace, items = self._waiting[0]
             try:
-                store(self._transport.call, namespace, items)
+                if store(self._transport.call, namespace, items):
+                    self._lost = True
             except RateLimitedError as error:
                 time.sleep(error.retry_after)
                 continue

@@ -80,9 +80,7 @@ class _Proxy:
         memory = _memory(caller, request)
         exchange = await to_thread.run_sync(_read_exchange, api, await read_body(request))
         home = memory.home(exchange)
-        body = await to_thread.run_sync(
-            lambda: json.dumps(memory.prompt(exchange, partial(self._call, caller))).encode()
-        )
+        body = await to_thread.run_sync(self._with_memory, caller, memory, exchange)
         upstream = await self._send(api, request, body)
         if not upstream.is_success:
             return _Relay(upstream)
@@ -148,6 +146,11 @@ class _Proxy:
                 "Check STASH_PROXY_BASE_URL and STASH_PROXY_API_KEY on the server."
             )
         return response
+
+    def _with_memory(self, caller: Caller, memory: Memory, exchange: Exchange) -> bytes:
+        """Runs in a thread. A namespace that is refused could store no turn, so the call fails."""
+        body = memory.prompt(exchange, partial(self._call, caller), InvalidInputError)
+        return json.dumps(body).encode()
 
     def _call(self, caller: Caller, operation: str, arguments: Any) -> Any:
         """Runs in a thread."""

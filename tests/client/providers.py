@@ -83,7 +83,12 @@ def response(text, call, call_id="call-1"):
     if text:
         part = {"type": "output_text", "text": "", "annotations": []}
         item = {"type": "message", "id": f"item-{call_id}", "role": "assistant", "content": []}
-        at = {"output_index": 0, "content_index": 0, "item_id": f"item-{call_id}", "sequence_number": 0}
+        at = {
+            "output_index": 0,
+            "content_index": 0,
+            "item_id": f"item-{call_id}",
+            "sequence_number": 0,
+        }
         events.append({"type": "response.output_item.added", "output_index": 0, "item": item})
         events.append({"type": "response.content_part.added", "part": part, **at})
         delta = {"type": "response.output_text.delta", "logprobs": [], **at}

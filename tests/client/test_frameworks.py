@@ -50,7 +50,9 @@ def run(proxy, tmp_path):
         if language == "py":
             return execute(packages / "py/bin/python", "-c", f"{code}\nprint({expression})")
         if not (tmp_path / "recipe.js").exists():
-            generate = re.search(r"\$ npx (.*)", PAGE)[1].replace("http://127.0.0.1:8080", proxy.url)
+            generate = re.search(r"\$ npx (.*)", PAGE)[1].replace(
+                "http://127.0.0.1:8080", proxy.url
+            )
             execute(*generate.split())
             (tmp_path / "recipe.ts").write_text(code)
             execute("tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "recipe.ts")

@@ -71,6 +71,13 @@ def test_a_prompt_gets_the_memories_that_bear_on_it(session, memory, namespace):
     assert session.send("UserPromptSubmit", prompt="a recipe for sourdough starter") is None
 
 
+def test_a_repository_keeps_its_memories_when_it_gains_a_remote(session, memory):
+    memory.remember(FACT, namespace=session.namespace)
+    (session.folder / ".git/config").write_text('[remote "origin"]\nurl = git@example.test:a/b\n')
+    assert project_namespace(session.folder) != session.namespace
+    assert FACT in session.context("UserPromptSubmit", prompt="Which branch is Larkspur's?")
+
+
 def test_each_turn_is_captured_once_with_its_role(session, service):
     append(session.transcript, line(user(FACT)), line(assistant("Noted.")))
     assert session.send("Stop", stop_hook_active=False) is None

@@ -136,6 +136,13 @@ def test_two_users_behind_one_key_are_kept_apart(proxy, keys, upstream, namespac
         chat.create(**CHAT, extra_headers={"Stash-User": ""})
 
 
+def test_an_id_that_differs_from_another_in_letter_case_is_refused(proxy, keys, upstream):
+    proxy.call("remember", keys["ash"], content=FACT, namespace="/users/user_2NxAbC")
+    with pytest.raises(openai.BadRequestError, match="letter case"):
+        client_of(proxy, "/users/user_2nXaBc", keys["ash"]).chat.completions.create(**CHAT)
+    assert not upstream.requests
+
+
 def test_a_key_reaches_only_its_own_memories(proxy, keys, upstream, namespace):
     proxy.call("remember", keys["ash"], content=FACT, namespace=namespace)
     client_of(proxy, "", keys["birch"]).chat.completions.create(**CHAT)

@@ -256,6 +256,17 @@ def test_each_user_has_their_own_memory_and_the_shared_one(way, wrapped, model, 
     assert len(memory.list_episodes(namespaces=[namespace])) == 4
 
 
+def test_an_id_that_differs_from_another_in_letter_case_shares_nothing(
+    wrapped, model, memory, service, namespace
+):
+    memory.remember(FACT, namespace=f"{namespace}/2NxAbC")
+    client = wrapped(namespace=f"{namespace}/2nXaBc")
+    client.chat.completions.create(**CHAT)
+    assert not client.flush()
+    assert FACT not in model.requests[0].text
+    assert len(stored(service, namespace)) == 1
+
+
 def test_a_call_without_a_user_reads_only_where_it_writes(wrapped, model, memory, namespace):
     memory.remember(FACT, namespace=f"{namespace}/users/odalys")
     memory.call("remember", content=SHARED, namespace=namespace, user="ana@example.com")
