@@ -96,7 +96,8 @@ FROM stash.cuts c WHERE c.namespace_id = :namespace_id AND c.episode_id = :id;
 
 -- name: citations
 -- A fact that came without a quote is found in its episode by its value.
-SELECT s.record_id, r.kind, r.status, coalesce(r.forgotten_with = r.id, false) AS is_named,
+SELECT s.record_id, r.kind, coalesce(r.forgotten_with = r.id, false) AS is_named,
+       r.forgotten_at IS NULL AND r.status <> 'superseded' AS holds,
        s.withheld_for, coalesce(s.withheld_quote, s.quote) AS quote, s.start, r.content,
        coalesce(said ->> 'entity', '') AS entity, coalesce(said ->> 'value', '') AS value
 FROM stash.sources s

@@ -20,7 +20,8 @@ Claims = list[dict[str, Any]]
 class Citation:
     record_id: int
     kind: str
-    status: str
+    # It is neither forgotten nor superseded.
+    holds: bool
     # The record was forgotten by name.
     is_named: bool
     quote: str | None
@@ -65,19 +66,23 @@ class Original:
         } | {one.record_id: one.root for one in sought}
         if not roots:
             return
+        is_earlier = place and place.corrected_to is not None
+        wordings = {one.quoted.content for one in sought}
         kept: set[Span] = set()
-        standalone: set[Span] = set()
+        # The subjects of facts whose own words do not name them.
+        leaned_on: set[str] = set()
         found: list[tuple[int, Quoted, Span]] = []
         for one in self.citations:
-            # What only an earlier version said is no fact of its own to protect.
-            is_past = place and place.corrected_to is not None and one.status == "superseded"
+            # A past copy, and what only an earlier version said, are no other fact to protect.
+            is_past = not one.holds and (is_earlier or one.content in wordings)
             for span in text.locate(one.quoted):
                 if one.record_id in roots:
                     found.append((roots[one.record_id], one.quoted, span))
                 elif one.kind == Kind.FACT and not is_past:
-                    kept.update(text.stating(one.quoted, span))
-                    if whole_words(one.entity).search(text[span]):
-                        standalone.update(text.sentences_at(span))
+                    stating = text.stating(one.quoted, span)
+                    kept.update(stating)
+                    if not whole_words(one.entity).search(text[stating[0]]):
+                        leaned_on.add(one.entity)
         if place:
             found += [
                 (wanted.root, wanted.quoted, span)
@@ -86,7 +91,8 @@ class Original:
                 if kept.isdisjoint(text.stating(wanted.quoted, span))
             ]
         for root, quoted, span in found:
-            cut = text.cut(text.extent(quoted, span, kept), quoted.entity, standalone)
+            name = quoted.entity if quoted.entity in leaned_on else ""
+            cut = text.cut(text.extent(quoted, span, kept), name)
             self.cuts.setdefault(root, []).append(cut)
         for root, content in {(root, quoted.content) for root, quoted, _ in found}:
             self.cut_claims.setdefault(root, []).extend(

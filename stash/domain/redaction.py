@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterable, Iterator, Set
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from stash.domain.sentences import LONGEST, split_sentences
 
 # It stands for missing words wherever the rest could be misread without it.
 MARK = "[…]"
-THIRD_PERSON = re.compile(r"\b(?:s?he|hi[ms]|hers?|its?|the(?:y|m|irs?))\b", re.I)
+THIRD_PERSON = re.compile(r"\b(?:s?he|hi[ms]|hers?|its?|the(?:y|m|irs?)|former|latter)\b", re.I)
 
 # A cut grows to the end of its clause only if that is this near.
 _REACH = 100
@@ -21,7 +21,6 @@ _BREAK = re.compile(rf"(?:[;；，、]|,(?!\d))\s*(?:{_JOINING}\s+)?|\s(?:[-–�
 _LABEL = re.compile(r"([^:\n]{1,30}):\s+")
 _ONE_WORD = re.compile(r"[!-~À-ӿ]+")
 _BULLET = re.compile(r"(?:\A|(?<=\n))[ \t]*(?:(?:[-*•+]|\d{1,3}[.)])\s+)?\Z")
-_SPACE = re.compile(r"[ \t]*(\r?\n)?")
 _LEFTOVERS = re.compile(
     rf"\A[^:\n]{{1,30}}:|\b(?:[A-Z]\w{{0,30}} ){{1,3}}{re.escape(MARK)}|\b{_JOINING}\b"
 )
@@ -67,6 +66,7 @@ def whole_words(phrase: str) -> re.Pattern[str]:
 class Text:
     def __init__(self, content: str) -> None:
         self.content = content
+        self.clauses = cache(self._clauses)
 
     def __getitem__(self, span: Span | Cut) -> str:
         return self.content[span.start : span.end]
@@ -84,7 +84,7 @@ class Text:
         at = bisect_right(self.sentences, position, key=lambda one: one.end)
         return self[self.sentences[at - 1]] if at else ""
 
-    def clauses(self, sentence: Span) -> list[Span]:
+    def _clauses(self, sentence: Span) -> list[Span]:
         breaks = (edge for gap in _BREAK.finditer(self.content, *sentence) for edge in gap.span())
         edges = [sentence.start, *breaks, sentence.end]
         return [
@@ -99,11 +99,12 @@ class Text:
         quote, start = quoted.quote, quoted.start
         mention = whole_words(quoted.entity)
 
-        def distance(span: Span) -> tuple[int, int]:
+        def distance(span: Span) -> tuple[int, bool, int]:
             """Of equal sentences, the one that follows the entity's name most closely is meant."""
             named = mention.finditer(self.content, max(span.start - LONGEST, 0), span.end)
             gap = min((max(span.start - name.end(), 0) for name in named), default=LONGEST)
-            return gap, abs(span.start - (start or 0))
+            is_inside = all(one.start != span.start for one in self.sentences_at(span))
+            return gap, is_inside, abs(span.start - (start or 0))
 
         if quote and start is not None and self.content.startswith(quote, start):
             span = Span(start, start + len(quote))
@@ -159,30 +160,25 @@ class Text:
             end if end - span.end <= _REACH else span.end,
         )
 
-    def cut(self, span: Span, name: str = "", standalone: Container[Span] = ()) -> Cut:
-        """A sentence, or its last clause, leaves no trace unless what follows may lean on it.
+    def cut(self, span: Span, name: str = "") -> Cut:
+        """A cut leaves a mark unless it ends the text, or opens it and nothing refers back.
 
-        `name` is whom the span is about, and `standalone` has the sentences that name their own
-        subjects. The name stays if a pronoun or the rest of the sentence refers to it.
+        `name` is a subject that the rest of the text needs, and stays if the span opens with it.
         """
         sentences = self.sentences_at(span) or [span]
         opens, closes = span.start <= sentences[0].start, span.end >= sentences[-1].end
-        following = self.sentences_at(Span(span.end, span.end + LONGEST))[:1]
         referred = not closes or THIRD_PERSON.search(self.content, span.end, span.end + LONGEST)
-        is_first = not self.sentences or span.start <= self.sentences[0].start
-        is_free = not referred and (is_first or not following or following[0] in standalone)
+        whole = self.sentences or [span]
+        is_free = span.end >= whole[-1].end or (span.start <= whole[0].start and not referred)
         stop = self[span][-1] if self[span][-1] in ".!?。！？" else ""
         before = [clause.end for clause in self.clauses(sentences[0]) if clause.end <= span.start]
         if is_free and before and span in self.clauses(sentences[0]):
             return Cut(before[-1], span.end, stop)
         if is_free and opens:
-            space = _SPACE.match(self.content, span.end)
-            assert space is not None
             bullet = _BULLET.search(self.content, max(span.start - 12, 0), span.start)
-            if bullet and (space[1] or space.end() == len(self.content)):
-                return Cut(bullet.start(), space.end())
-            return Cut(span.start, space.end() - len(space[1] or ""))
-        named = referred and whole_words(name).match(self.content, *span)
+            is_line = bullet and self.content[span.end : span.end + 1] in "\r\n"
+            return Cut(bullet.start() if bullet and is_line else span.start, span.end)
+        named = whole_words(name).match(self.content, *span)
         return Cut(*span, f"{named[0]} {MARK}{stop}" if named else MARK + stop)
 
     @cached_property

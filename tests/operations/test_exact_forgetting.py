@@ -43,13 +43,18 @@ async def test_only_the_words_of_the_named_fact_go(stash):
             "Ashby",
             "Ilse […]; her insulin dose is 12 units; never give her aspirin",
         ),
+        (
+            "Bruno uses aspirin. Carl uses insulin. The dose is 12 units.",
+            "insulin",
+            "Bruno uses aspirin. […]. The dose is 12 units.",
+        ),
         ("Ilse lives in Ashby and works at Tern.", "Ashby", "Ilse […] and works at Tern."),
         ("Ilse lives in Ashby and works at Tern.", "Tern", "Ilse lives in Ashby."),
         ("Atlas uses Redis, Kafka and Postgres.", "Kafka", "Atlas uses Redis, […] and Postgres."),
         (
             "- Ann keeps bees\n- Bea owns billing\n- Cy uses Vim",
             "billing",
-            "- Ann keeps bees\n- Cy uses Vim",
+            "- Ann keeps bees\n- […]\n- Cy uses Vim",
         ),
     ]
     for number, (text, _, _) in enumerate(cases):
@@ -153,6 +158,28 @@ async def test_an_edited_note_does_not_bring_a_sentence_back(stash, tmp_path, op
         await stash.call("restore", id=fact_id)
         assert await statuses(stash, "Ashby") == ["current"]
         assert note.read_text() in (await episodes(stash))[0]
+
+
+async def test_what_was_erased_stays_out_of_the_same_files_and_packs(stash, tmp_path, database_url):
+    (tmp_path / "rows.csv").write_text("text\nCorwyn lives in Ashby.\nTessaly owns billing.\n")
+    (tmp_path / "note.md").write_text("The vault phrase is ZEPHYR-PLUM.")
+    await import_path(stash, tmp_path)
+    await learn(stash, "Odalys keeps bees. Noor uses Vim.")
+    pack = (await stash.call("export_pack"))["pack"]
+    for episode in await stash.call("list_episodes"):
+        if "ZEPHYR" in episode["content"]:
+            await stash.call("purge", id=episode["id"])
+    for word in ("Ashby", "bees"):
+        await act_on(stash, "purge", word)
+    await import_path(stash, tmp_path)
+    await stash.call("import_pack", pack=pack)
+    (tmp_path / "note.md").write_text("The vault phrase is ZEPHYR-PLUM. Ilse uses Emacs.")
+    await import_path(stash, tmp_path)
+    await drain(stash)
+    assert [tables_holding(database_url, word) for word in ("Ashby", "bees", "ZEPHYR")] == [[]] * 3
+    assert await contents(stash) == ["Ilse uses Emacs.", "Noor uses Vim.", "Tessaly owns billing."]
+    await stash.call("purge", namespace="/")
+    assert (await import_path(stash, tmp_path))["added"] == 3
 
 
 async def test_a_purge_reaches_earlier_versions_and_their_earlier_values(stash, database_url):
