@@ -115,6 +115,6 @@ async def _sights(call: Call) -> list[Sight]:
                 f"{page}?namespace={NAMESPACE}",
                 f"{command} -n {NAMESPACE}",
             )
-            for row in (await call(listing, here))[-1:]
+            for row in (await call(listing, here))[:1]
         ]
     return sights

@@ -17,7 +17,9 @@ async def memory(visit: Visit) -> Page:
     offset = visit.offset()
     record = await visit.call("explain", id=visit.request.path_params["id"], offset=offset)
     links = await _causes_and_effects(visit, record["id"]) if record["type"] == Kind.FACT else []
-    decisions = (await visit.call("list_decisions", id=record["id"]))[:_DECISIONS]
+    decisions = await visit.call("list_decisions", id=record["id"])
+    # A fact may have any number of links, which must not crowd out a ruling.
+    decisions = sorted(decisions, key=lambda made: made["decision"] == "link")[:_DECISIONS]
     linked = [record.get(key) for key in _LINKS] + [decision["id"] for decision in decisions]
     context = {
         "record": record,

@@ -91,13 +91,16 @@ def _draw(graph: Any, facts: Mapping[int, Fact]) -> Chain:
 
     right = _MARGIN + columns * step - _COLUMN_GAP
     arrows = []
-    lanes: dict[int, float] = {}
+    lanes: dict[tuple[str, int], float] = {}
     for cause, effect, link in graph.edges(data="link"):
         start, end = boxes[cause], boxes[effect]
         if end.y - start.y == _BOX_HEIGHT + _ROW_GAP:
             arrows.append(Arrow(link, _to_next_row(start, end)))
         else:
-            lane = lanes.setdefault(cause, right + (len(lanes) + 1) * _LANE_WIDTH)
+            # Arrows that fan in to one effect, or out from one cause, share a lane.
+            fans_in = graph.in_degree[effect] > graph.out_degree[cause]
+            fan = ("in", effect) if fans_in else ("out", cause)
+            lane = lanes.setdefault(fan, right + (len(lanes) + 1) * _LANE_WIDTH)
             arrows.append(Arrow(link, _round_the_side(start, end, lane)))
     height = 2 * _MARGIN + len(rows) * (_BOX_HEIGHT + _ROW_GAP)
     return Chain(right + len(lanes) * _LANE_WIDTH + _MARGIN, height, list(boxes.values()), arrows)
