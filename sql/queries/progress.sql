@@ -67,29 +67,15 @@ SELECT count(*) FROM stash.workers WHERE alive_until > now();
 SELECT coalesce(sum(calls), 0) FROM stash.daily_calls WHERE day = (now() AT TIME ZONE 'UTC')::date;
 
 -- name: counts
--- Stepping from group to group and counting each in the index is far quicker than grouping rows.
-WITH RECURSIVE counted AS NOT MATERIALIZED (
-    SELECT namespace_id, kind, status, expires_at FROM stash.records
-    WHERE forgotten_at IS NULL AND origin <> ''
-), groups (namespace_id, kind, status) AS (
-    SELECT unnest(:namespace_ids::bigint[]), '', ''
+SELECT kind, status, sum(records)::bigint AS records
+FROM (
+    SELECT kind, status, records FROM stash.record_counts WHERE namespace_id = ANY (:namespace_ids)
     UNION ALL
-    SELECT next.* FROM groups g, LATERAL (
-        SELECT namespace_id, kind, status FROM counted
-        WHERE namespace_id = g.namespace_id AND (kind, status) > (g.kind, g.status)
-        ORDER BY kind, status LIMIT 1
-    ) next
-)
-SELECT kind, status, sum(lasting.count + expiring.count)::bigint AS records
-FROM groups g, LATERAL (
-    SELECT count(*) FROM counted
-    WHERE (namespace_id, kind, status) = (g.namespace_id, g.kind, g.status) AND expires_at IS NULL
-) lasting, LATERAL (
-    SELECT count(*) FROM counted
-    WHERE (namespace_id, kind, status) = (g.namespace_id, g.kind, g.status) AND expires_at > now()
-) expiring
+    SELECT kind, status, 1 FROM stash.live
+    WHERE namespace_id = ANY (:namespace_ids) AND expires_at > now()
+) counted
 GROUP BY kind, status
-HAVING sum(lasting.count + expiring.count) > 0
+HAVING sum(records) > 0
 ORDER BY kind, status;
 
 -- name: parked

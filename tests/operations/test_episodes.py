@@ -4,6 +4,8 @@ import json
 import pytest
 
 from stash.domain.errors import ConflictError, InvalidInputError, TooLargeError
+from tests.support.consolidation import drain
+from tests.support.postgres import execute
 
 
 async def contents(stash, **arguments):
@@ -132,3 +134,16 @@ async def test_a_context_lasts_until_it_is_cleared_or_expires(stash):
     await stash.call("set_context", namespace="/a", focus="briefly", ttl="10ms")
     await asyncio.sleep(0.05)
     assert await stash.call("get_context", namespace="/a") == {"focus": ""}
+
+
+async def test_the_kept_counts_follow_every_kind_of_change(stash, database_url):
+    await stash.remember("Nadia lives in Porto.", occurred_at="2025-01-10")
+    moved = await stash.remember("Nadia moved to Ghent.", occurred_at="2025-06-10")
+    await stash.remember("The door code is 4411.", expires_at="2999-01-01")
+    await drain(stash)
+    for operation in ("forget", "restore", "forget", "purge"):
+        await stash.call(operation, id=moved)
+        by_status = (await stash.call("stats"))["by_status"]
+        kept = {(kind, *pair) for kind, counts in by_status.items() for pair in counts.items()}
+        counted = "SELECT kind, status, count(*) FROM stash.live GROUP BY 1, 2"
+        assert kept == set(execute(database_url, counted))
