@@ -65,7 +65,8 @@ SELECT ARRAY(
 SELECT * FROM stash.related(:namespace_id, :ids, :passages, :most);
 
 -- name: page
--- A guess about a statement that is known to be outdated needs nobody's decision.
+-- A guess about a statement that is known to be outdated needs nobody's decision, and a pair of
+-- statements that were each said several times is listed once.
 SELECT u.id, old.namespace, u.namespace_id, u.status, u.origin AS reasoner, u.confidence,
        u.old_id, u.new_id, u.old_quote, u.new_quote,
        (SELECT speaker FROM stash.episodes WHERE (namespace_id, id) = (u.namespace_id, u.old_id))
@@ -90,6 +91,15 @@ FROM (
 WHERE :ids::bigint[] IS NOT NULL OR old.status = 'current' AND (u.status <> 'possible' OR NOT EXISTS (
     SELECT FROM stash.outdated_in(u.namespace_id, u.old_id) known
     WHERE known.certain AND stash.overlap(known.quote, u.old_quote)
-))
+)) AND NOT EXISTS (
+    SELECT FROM (
+        SELECT id FROM stash.updates WHERE (namespace_id, old_id) = (u.namespace_id, u.old_id)
+        UNION ALL
+        SELECT id FROM stash.updates WHERE (namespace_id, new_id) = (u.namespace_id, u.new_id)
+    ) near, LATERAL (
+        SELECT * FROM stash.live_updates WHERE (namespace_id, id) = (u.namespace_id, near.id) OFFSET 0
+    ) twin
+    WHERE twin.id > u.id AND (twin.status, twin.old_quote, twin.new_quote) = (u.status, u.old_quote, u.new_quote)
+)
 ORDER BY r.occurred_at DESC, r.id DESC
 LIMIT :limit OFFSET :offset;

@@ -106,3 +106,15 @@ async def dismiss(change: Change, runtime: Runtime, one: Record, other: Record) 
     between = [update for update in await involving(change, one) if update.id in others]
     await decide(change, runtime, between, Status.DISMISSED)
     return between
+
+
+async def repeats(change: Change, episode_id: int, quotes: tuple[str, str]) -> list[Update]:
+    """The updates between the same two sentences, which several episodes may each have said."""
+    episode_ids = {episode_id}
+    while True:
+        near = await updates.of_episodes(change, episode_ids)
+        found = [update for update in near if (update.old_quote, update.new_quote) == quotes]
+        ends = {end for update in found for end in (update.old_id, update.new_id)}
+        if ends <= episode_ids:
+            return found
+        episode_ids |= ends

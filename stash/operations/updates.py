@@ -12,8 +12,7 @@ from stash.domain.access import Scope
 from stash.domain.errors import NotFoundError
 from stash.domain.records import Kind
 from stash.domain.updates import Status
-from stash.knowledge.updates import decide, involving
-from stash.store import updates
+from stash.knowledge.updates import decide, involving, repeats
 
 _RESOLUTIONS = {
     "confirmed": Status.CONFIRMED,
@@ -74,6 +73,6 @@ async def resolve_update(call: Call, arguments: ResolveUpdate) -> ListedUpdate:
         row: ListedUpdate | None = await change.row("updates.page", **one, statuses=list(Status))
         if not row:
             raise NotFoundError(f"id: a statement of update {record.id} is forgotten or corrected.")
-        found = await updates.of_episodes(change, [row["new_id"]])
-        await decide(change, call.runtime, [u for u in found if u.id == record.id], status)
+        quotes = row["old_quote"], row["new_quote"]
+        await decide(change, call.runtime, await repeats(change, row["new_id"], quotes), status)
     return {**row, "status": status, "reasoner": "asserted"}

@@ -47,10 +47,12 @@ def table_names(url):
 def snapshot(url):
     """Every row that is memory, by table."""
     counts = "(SELECT namespace_id, term, sum(passages) FROM stash.term_counts GROUP BY 1, 2)"
+    kept = """(SELECT namespace_id, kind, status, sum(records) FROM stash.record_counts
+               GROUP BY 1, 2, 3 HAVING sum(records) <> 0)"""
     tables = {name: f"stash.{name}" for name in table_names(url) - set(_REMEMBERING.split())}
     return {
         name: sorted(row for (row,) in execute(url, f"SELECT t::text FROM {table} t"))
-        for name, table in (tables | {"term_counts": counts}).items()
+        for name, table in (tables | {"term_counts": counts, "record_counts": kept}).items()
     }
 
 

@@ -245,3 +245,13 @@ async def test_a_ruling_overrides_what_a_model_found(reasoned, model):
     await drain(reasoned, redo=True)
     assert set((await statuses(reasoned)).values()) == {"current"}
     assert (old, "current") in await leading(reasoned, "What does the build use?")
+
+
+async def test_a_change_that_was_told_twice_is_decided_once(stash):
+    for _ in range(2):
+        await then(stash, "Halim owns invoicing.", "Greta took over invoicing.")
+    await drain(stash)
+    [update] = await stash.call("list_updates")
+    await stash.call("resolve_update", id=update["id"], resolution="dismissed")
+    assert await stash.call("list_updates") == []
+    assert {status for _, status in await leading(stash, "Who owns invoicing?")} == {"current"}
