@@ -44,6 +44,8 @@ class Relevant:
             "namespaces": list(self.namespaces),
             "max_tokens": self.max_tokens,
             "session": self.session,
+            # The conversation's own turns will be among the hits, and are then left out.
+            "limit": 20 if self.session or len(self.turns) > 1 else 10,
         }
 
     def blocks(self, result: Mapping[str, Mapping[str, list[str]]]) -> Blocks:

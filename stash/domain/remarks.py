@@ -15,6 +15,14 @@ _REACTION = re.compile(
 _SERVICE = re.compile(
     r"\b(?:you|your|let me|let's|I'll|I'd be|I can|I hope|here is|here are|here's)\b", re.I
 )
+# An order with a number in it tells something, and one for every time is a rule.
+_TASK = re.compile(
+    r"(?:(?:and|now|next|then|also|please|ok)\W+)*(?:add|build|change|check|create|delete|draft"
+    r"|explain|find|fix|give|help|implement|look|move|refactor|remove|rename|run|set up|show"
+    r"|summari[sz]e|tell|try|update|write) (?!.*(?:\d|\b(?:always|never|every|whenever|before"
+    r"|only|from now)\b))",
+    re.I,
+)
 _DECISION = re.compile(
     r"\b(?:decided|decision|agreed|chose|settled on|opted|go(?:ing)? with|went with"
     r"|(?:we'll|we will|let's) (?:use|keep|drop|switch|move|stick))\b",
@@ -41,6 +49,11 @@ def is_remark(sentence: str) -> bool:
 def is_boilerplate(sentence: str) -> bool:
     """Say whether an assistant's sentence is a remark, an offer or advice to its listener."""
     return is_remark(sentence) or _SERVICE.search(sentence.replace("’", "'")) is not None
+
+
+def is_task(sentence: str) -> bool:
+    """Say whether a user's sentence is a one-off order, which must not be given again."""
+    return _TASK.match(sentence) is not None
 
 
 def is_decision(sentence: str) -> bool:

@@ -31,6 +31,8 @@ class Brief(InNamespaces):
     """The size that the block must fit."""
     session: Label | None = None
     """Your own session, whose turns are left out."""
+    limit: int = Field(10, ge=1, le=100)
+    """How many hits for the query to draw on."""
 
 
 class Briefing(TypedDict):
@@ -46,8 +48,9 @@ async def _block(call: Call, arguments: Brief, share: float) -> Block:
     # The rest is room for the block's escapes in JSON.
     budget = min(arguments.max_tokens, limits.RESULT_TOKENS // 2)
     scope = await call.covered(arguments.namespaces)
-    block = Block(call.runtime.index, scope, budget, arguments.session, notices=call.notices)
+    block = Block(call.runtime.index, scope, budget, arguments.session, arguments.limit)
     await block.fill(arguments.query, share, call.relative)
+    call.notices.extend(block.notices)
     return block
 
 

@@ -1,16 +1,18 @@
 """Chooses what a block for a prompt says: the profile, then what bears on the request."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 from stash.database.queries import Row
+from stash.domain.english import own_sentences
 from stash.domain.memory_block import FRAME_TOKENS, hit_line
 from stash.domain.records import Kind
-from stash.domain.remarks import is_boilerplate, is_remark
-from stash.domain.roles import is_trusted
+from stash.domain.remarks import is_boilerplate, is_remark, is_task
+from stash.domain.roles import is_trusted, plain_role
 from stash.domain.sentences import split_sentences
 from stash.recall import profile
 from stash.recall.index import Index
@@ -19,7 +21,6 @@ from stash.recall.ranking import RELEVANT
 from stash.recall.search import Options, search
 from stash.recall.terms import terms
 
-MOST_HITS = 10
 MOST_SENTENCES = 4
 # Pins may fill a block, and health and rules this much of it.
 CRITICAL_SHARE = 0.7
@@ -28,6 +29,7 @@ LEAST_COSINE = 0.15
 # A turn of a conversation that shares no word with the request has to score this much.
 CLEARLY_RELEVANT = 0.5
 _LINE_TOKENS = 15
+_TOOL_CALL = re.compile(r"Called \S+ with ")
 
 
 @dataclass(slots=True)
@@ -39,6 +41,7 @@ class Block:
     max_tokens: int
     session: str | None = None
     """The caller's own session, whose turns it can see already."""
+    hits: int = 10
     profile: dict[str, list[str]] = field(default_factory=dict)
     sections: dict[str, list[str]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -61,7 +64,8 @@ class Block:
         fresh = (entry for entry in entries if not self._holds(entry[0], said))
         rows = profile.without_repeats(fresh)
         self.shown += rows
-        runs = (list(run) for _, run in groupby(rows, lambda row: (row["id"], row["status"])))
+        labels = groupby(rows, lambda row: (row["id"], row["status"], row.get("type")))
+        runs = (list(run) for _, run in labels)
         self.sections[heading] = [
             hit_line(run[0] | {"content": " ".join(row["content"] for row in run)}) for run in runs
         ]
@@ -99,7 +103,7 @@ class Block:
             return await profile.bring_up_to_date(connection, rows)
 
     async def _found(self, query: str) -> list[Entry]:
-        options = Options(limit=MOST_HITS, max_tokens=3 * self.max_tokens, min_score=RELEVANT)
+        options = Options(limit=self.hits, max_tokens=3 * self.max_tokens, min_score=RELEVANT)
         found = await search(self.index, self.scope, query, options)
         self.notices += found.notices
         wanted = set(terms(query))
@@ -111,9 +115,10 @@ class Block:
             and hit["status"] not in ("superseded", "expired")
             and (not self.session or hit.get("session") != self.session)
         ]
-        sentences = [
-            row for hit in hits if hit["type"] == Kind.EPISODE for row in _bearing(hit, wanted)
-        ]
+        told = [(hit, _bearing(hit, wanted)) for hit in hits if hit["type"] == Kind.EPISODE]
+        # Tool calls and their output are worth reading only if nobody put the matter into words.
+        sentences = [row for hit, rows in told if not _is_tool_step(hit) for row in rows]
+        sentences = sentences or [row for _, rows in told for row in rows]
         entries = await self.current(sentences) + [
             [hit | {"episode_id": next(iter(hit["episode_ids"]), None)}]
             for hit in hits
@@ -125,23 +130,37 @@ class Block:
 
 def sentences_of(episode: Mapping[str, Any], *, requests: bool = False) -> list[Row]:
     """Cut an episode into the sentences that tell something, each with the episode's labels."""
-    is_empty = is_remark if is_trusted(episode.get("role")) else is_boilerplate
-    return [
-        {**episode, "episode_id": episode["id"], "content": text}
-        for _, text in split_sentences(episode["content"].strip("…"))
-        if (requests and text.endswith("?")) or not is_empty(text)
+    text, role = episode["content"].strip("…"), episode.get("role")
+    rows = [
+        {**episode, "episode_id": episode["id"], "content": sentence}
+        for _, sentence in split_sentences(text)
+        if (requests and sentence.endswith("?"))
+        or not (is_remark if is_trusted(role) else is_boilerplate)(sentence)
     ]
+    if not role or not is_trusted(role):
+        return rows
+    # Apart from the words that introduce it, pasted text would pass for the user's own.
+    own = {sentence for _, sentence in own_sentences(text, episode.get("speaker"))}
+    return [
+        row if row["content"] in own else row | {"type": "quoted"}
+        for row in rows
+        if requests or not is_task(row["content"])
+    ]
+
+
+def _is_tool_step(row: Row) -> bool:
+    role = plain_role(row.get("role"))
+    return role == "tool" or (role == "assistant" and _TOOL_CALL.match(row["content"]) is not None)
 
 
 def _bearing(hit: Row, wanted: set[str]) -> list[Row]:
     """Choose the sentences of a hit that bear most on the request, in their own order."""
     rows = sentences_of(hit)
     shared = [len(wanted.intersection(terms(row["content"]))) for row in rows]
-    places: Sequence[int] = range(len(rows))
-    if not is_trusted(hit.get("role")):
-        places = [at for at in places if shared[at] >= min(max(len(wanted) / 3, 1), 3)]
-    elif hit.get("role") and not any(shared) and hit["score"] < CLEARLY_RELEVANT:
-        return []
     # The answer is often in the sentence after the one that names the subject.
-    best = sorted(places, key=lambda at: -shared[at] - (shared[at - 1] / 2 if at else 0))
+    worth = [own + before / 2 for before, own in zip([0, *shared], shared, strict=False)]
+    if hit.get("role") and not any(shared) and hit["score"] < CLEARLY_RELEVANT:
+        return []
+    least = 0 if is_trusted(hit.get("role")) else min(max(len(wanted) / 3, 1), 3)
+    best = sorted((at for at in range(len(rows)) if worth[at] >= least), key=lambda at: -worth[at])
     return [rows[at] for at in sorted(best[:MOST_SENTENCES])]

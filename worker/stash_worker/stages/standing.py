@@ -68,7 +68,11 @@ def _own_sentences(episodes: Sequence[Episode]) -> list[Said]:
 def _classify(judge: Judge, said: Sequence[Said]) -> Marking:
     found = []
     for source, _ in said:
-        odds = judge.classify(source.quote or "")
+        text = source.quote or ""
+        # The classifier cannot read other scripts, and would only guess.
+        if 2 * len(text.encode("ascii", "ignore")) < len(text):
+            continue
+        odds = judge.classify(text)
         if (weight := 1 - odds.pop("none")) >= LEAST_WEIGHT:
             found.append(Standing(source, max(odds, key=odds.__getitem__), weight))
     return Marking(found)
