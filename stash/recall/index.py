@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -296,11 +297,15 @@ class Index:
         }
 
 
+# An import gives every turn of a conversation the same tags.
+_tag_terms = lru_cache(maxsize=16)(terms)
+
+
 def _terms(passage: Passage, episode: Row | None) -> str:
     """An episode is also found by the words of its tags."""
     if not episode or not episode["tags"] or passage.start:
         return passage.terms
-    return " ".join([*passage.terms.split(), *terms(" ".join(episode["tags"])[: 2 * KB])])
+    return " ".join([*passage.terms.split(), *_tag_terms(" ".join(episode["tags"])[: 2 * KB])])
 
 
 def _told(passage: Passage, episode: Row | None) -> str | None:
