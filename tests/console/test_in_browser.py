@@ -207,7 +207,9 @@ def test_what_was_never_true_is_not_given_as_true_in_the_past(page, demo):
     page.get_by_role("button", name="Save the correction").click()
     expect(page.locator("h1")).to_have_text("Noor lives in Bruges.")
     page.goto("/search?namespace=/never&q=where does Noor live&as_of=2024-06-01&show=facts")
-    expect(page.locator(".whole")).to_have_text(["Noor lives in Bruges."])
+    expect(page.get_by_role("listitem").first).to_contain_text("Bruges")
+    expect(page.get_by_role("listitem").filter(has_text="Ghent")).to_contain_text("superseded")
+    expect(page.get_by_text("held on that date")).to_have_count(0)
 
 
 def test_a_correction_keeps_the_lines_that_were_not_touched(page, demo):
