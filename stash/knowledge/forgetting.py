@@ -105,7 +105,11 @@ async def erase(change: Change, runtime: Runtime, ids: Sequence[int]) -> int:
         episodes = await change.value("redactions.episodes_cut_by", ids=ids)
         cut_off: list[int] = []
         for episode_id in episodes:
-            cut_off += (await redaction.redact(change, episode_id, erasing=ids)).cut_off
+            redacted = await redaction.redact(change, episode_id, erasing=ids)
+            cut_off += redacted.cut_off
+            # The first release cut whole sentences, so words that were not named can come back.
+            if redacted.is_changed:
+                await _reindex(change, runtime, [episode_id])
         await change.run("forgetting.leave_to_others", ids=ids, episode_ids=episodes)
         orphans = await cascade.orphans(change, cut_off)
         if named:
