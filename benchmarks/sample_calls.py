@@ -60,8 +60,11 @@ class Samples:
             "list_mentions": {"entity": self.entity},
             "link_facts": {"source_id": self.fact, "target_id": self.fact},
             "audit correct explain forget purge requeue": {"id": self.fact},
-            "pin dismiss_standing": {"id": self.fact},
+            "pin": {"id": self.fact},
+            "dismiss_standing": {"id": self.pinned},
             "resolve_contradiction": {"id": self.contradiction},
+            "list_updates": {"record_id": self.fact},
+            "resolve_update": {"id": self.update, "resolution": self.dismissed},
             "restore": {"id": self.forgotten},
             "list_decisions undo": {"id": self.correction},
             "revoke_key": {"name": self.key},
@@ -97,6 +100,17 @@ class Samples:
         await self.call("link_facts", **ends, relation="contradicts")
         found = await self.call("list_contradictions", namespaces=self.namespace)
         return max(contradiction["id"] for contradiction in found)
+
+    async def pinned(self):
+        return (await self._create("remember", pinned=True))["id"]
+
+    async def update(self):
+        await self._create("remember", replaces=[await self.fact()])
+        found = await self.call("list_updates", namespaces=self.namespace, status="all")
+        return max(update["id"] for update in found)
+
+    async def dismissed(self):
+        return "dismissed"
 
     async def correction(self):
         return (await self._create("correct", id=await self.fact()))["id"]
