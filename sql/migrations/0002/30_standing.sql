@@ -13,7 +13,6 @@ CREATE TABLE stash.standing (
     -- The worker fills these in. A sentence that was said again later ranks last in its tier.
     is_repeated boolean,
     embedding halfvec(384),
-    sketch bit(384),
     PRIMARY KEY (namespace_id, id),
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
@@ -24,9 +23,26 @@ RETURN CASE WHEN pinned THEN 0 WHEN category IN ('health', 'rule') THEN 1 ELSE 2
 
 -- It holds all that ranking reads, so that the embeddings stay on disk.
 CREATE INDEX standing_by_tier ON stash.standing (namespace_id, stash.tier(pinned, category))
-    INCLUDE (id, weight, category, pinned, is_repeated, sketch) WHERE weight >= 0;
+    INCLUDE (id, weight, category, pinned, is_repeated) WHERE weight >= 0;
 CREATE INDEX standing_by_wording ON stash.records (namespace_id, hashtext(lower(content)))
     WHERE kind = 'standing';
 
 CREATE VIEW stash.standing_details AS
 SELECT namespace_id, id, category, weight, pinned FROM stash.standing;
+
+-- A standing statement as it is shown, unless it or its source is gone, dismissed or corrected.
+CREATE FUNCTION stash.standing_statement(home bigint, statement bigint)
+RETURNS TABLE (namespace text, episode_id bigint, content text, occurred_at timestamptz,
+               created_at timestamptz, speaker text)
+LANGUAGE sql STABLE AS $$
+    SELECT r.namespace::text, source.id, coalesce(s.quote, source.content), source.occurred_at,
+           r.created_at,
+           (SELECT speaker FROM stash.episodes WHERE (namespace_id, id) = (home, source.id))
+    FROM (SELECT * FROM stash.live WHERE (namespace_id, id) = (home, statement) OFFSET 0) r, (
+        SELECT * FROM stash.sources
+        WHERE (namespace_id, record_id) = (home, statement) AND withheld_for IS NULL OFFSET 0
+    ) s, LATERAL (
+        SELECT * FROM stash.live WHERE (namespace_id, id) = (home, s.source_id) OFFSET 0
+    ) source
+    WHERE r.status = 'current' AND source.status = 'current'
+$$;
