@@ -26,7 +26,10 @@ _QUOTED = (
 )
 # A bare value runs to white space, or to punctuation after which something else starts.
 _NEXT_FIELD = r"[;,&][\w. -]{1,40}=|"
-_BARE = rf"""(?P<value>(?:(?!{_NEXT_FIELD}&&|</|\\[nr"]|["'`](?!\w)|[.,;*]{{1,9}}(?!\S))\S)++)"""
+_BARE = (
+    rf"""(?P<value>(?:(?!{_NEXT_FIELD},[\\"']{{0,2}}\w{{1,40}}[\\"']{{0,2}}:"""
+    r"""|&&|</|\\[nr"]|["'`](?!\w)|[.,;*]{1,9}(?!\S))\S)++)"""
+)
 _VALUE = rf"""(?:{_QUOTED}|(?:\\?["'`](?=\w))?{_BARE})"""
 _ARGUMENTS = r"(?:[^\s|]{1,300}+(?<![;&])(?: \\\n {0,9}| {1,9})){0,20}?"
 _NAME_END = re.compile(
@@ -37,7 +40,8 @@ _NAME_START = re.compile(r"(?<![\w.-])(?:[A-Za-z]++ )?[\w.-]*+\Z")
 _SIGN = re.compile(
     r"""(?:[ ]\([^()\n]{1,30}\) | [ ]for[ ][\w .@-]{1,30}?(?=:|[ ]is[ ]))? [\\"'`\]*]{0,4}
     (?: (?P<block>:[ ][|>][+-]?\n(?P<indent>[ ]+))
-      | (?P<assigns>,?\s{1,20}"?value"?[ ]?[:=] | :[ ]?[A-Za-z]{3,9}[ ]= | >(?=[^<\n]{1,300}</)
+      | (?P<assigns>[,\s]{1,20}"?(?:value|[A-Za-z]{0,12}Value)"?[ ]?[:=]
+          | :[ ]?[A-Za-z]{3,9}[ ]= | >(?=[^<\n]{1,300}</)
           | [ \t]{0,20}(?:=>|:=|\?=|=(?![=>])|:(?!:)|：)) (?:\*\*(?=[ ]))?
       | (?P<says>[ ](?:is[ ]now|is|was|(?:(?:set|changed|reset)[ ])?to):?(?=[ ]) | [ ]{0,20}\|
           | [,(](?=[ ]?\\?["']))
@@ -46,11 +50,13 @@ _SIGN = re.compile(
     re.VERBOSE,
 )
 _REST_OF_LINE = re.compile(r"""(?: (?![#-]|//)(?:(?!\\n)[^\s"=:|])++(?![=:]))*""")
+_TABLE = re.compile(r"(?m)^(?P<head>\|.*+)\n\|[ :|-]++\r?\n(?P<rows>(?:\|.*+\n?)++)")
+_CELL = re.compile(r"\|[ `]*+((?:[^|\n`\\]|\\.)*+)[^|\n]*+")
 _compiled = cache(re.compile)
 
 
 def mask_text(text: str) -> str:
-    for find in (_private, _prefixed, _placed, _assigned):
+    for find in (_private, _prefixed, _placed, _assigned, _tabled):
         pieces, kept_from = [], 0
         for start, end in sorted(find(text)):
             if start >= kept_from:
@@ -182,6 +188,20 @@ def _secret_after(phrase: str, sign: re.Match[str]) -> Span | None:
     if is_variable or is_prose(words) or len(words) == 2:
         return None
     return None if words[-1].endswith((".", "?")) else (start, start + len(" ".join(words)))
+
+
+def _tabled(text: str) -> Iterator[Span]:
+    """Find the secrets in a Markdown table, in the columns whose heading names one."""
+    for table in _TABLE.finditer(text) if "--" in text else ():
+        names = [name.strip(" *")[-80:] for name in _CELL.findall(table["head"])]
+        start = table.start("rows")
+        for row in table["rows"].split("\n"):
+            for name, cell in zip(names, _CELL.finditer(row), strict=False):
+                value = cell[1].rstrip()
+                is_remark = " " in value or is_prose([value])
+                if not is_remark and is_secret(name, value[:_JUDGED], literal=False):
+                    yield start + cell.start(1), start + cell.start(1) + len(value)
+            start += len(row) + 1
 
 
 def _span_of(found: re.Match[str]) -> Span:

@@ -21,7 +21,8 @@ class Look(IntEnum):
 
 
 _REFERENCE = re.compile(
-    r"""\$[{(] | \$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|\d)$ | \$env: | %\w+%$ | %[s(] | \#?\{[\w.()\[\]'" ]*\}$
+    r"""\$[{(] | \$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|\d)$ | \$env: | %\w+%$ | %[s(]
+    | \#?\{[\w.()\[\]'" ]*\}$
     | \{\{ | <[^>]*>$ | <[a-zA-Z -]+$ | \[REDACTED | \[[\w ]*\]$ | \W*$ | ![A-Za-z]+$ | --?[a-z-]+$
     | .*(?:\*{3}|\.{3}|…|•|(?i:x{5}|redacted|placeholder)) | (?i:(?:\w+[_-])?your[_ -]|x+$)
     | (?:~|\.\.?|\$\w+)/ | [A-Z]:\\ | /(?:[a-z.][\w.-]{0,15}/|[a-z]+$) | [a-z_-]+/[a-z\d_./-]+$
@@ -35,7 +36,7 @@ _REFERENCE = re.compile(
 # A call, an index or an attribute, unless it is in quotes or in a shell's variable.
 _CODE = re.compile(
     r"""[A-Za-z_][A-Za-z_.:]*(?:\d\d[a-z.]*)?[(\[](?:$|["'$]|[\w.+-]*(?:[)\](,=]|$))
-    | (?:[A-Za-z_]+\??\.)+[A-Za-z_]+!?$ | \w+(?:\.\w+)+\( | [{\[*_]+["'(][A-Za-z_]""",
+    | (?:[A-Za-z_]+\??\.)+[A-Za-z_]+!?$ | \w+(?:[?!]?\.\w+)+[(\[] | [{\[*_]+["'(][A-Za-z_]""",
     re.VERBOSE,
 )
 _LOWER = r"[^\W\dA-Z_]"

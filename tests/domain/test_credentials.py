@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import masking
 from stash.domain.credentials import MASK, mask, mask_text
 
 RANDOM = "Zx81Qw7Lm20Vb4Tn6Hy3Rk5Pc9Ds1Fg7Ja2U"
@@ -44,6 +45,9 @@ KEY_LINES = f"{RANDOM}{RANDOM}\n{RANDOM}=="
         ('password: "{}"', "my.secret.phrase"),
         ("POSTGRES_PASSWORD: {}", "supersecret"),
         ("Login: admin / {}", "Xk29!mq8"),
+        ("| User | Password |\n|---|---|\n| qa | `{}` |\n| bo | rotated |", "t3stBadger"),
+        ('{{"Key":"DBPassword","Value":"{}"}}', "hunter2"),
+        ("The password is {}.", "lemontractor"),
         ("ENCRYPTION_KEY={}", "0f3a9c1e77b2d4e8"),
         ("JWT_SECRET={}", "keyboardcat"),
         ("MAILGUN_KEY={}", "key-3ax6xnjp29jd6fds4gc3"),
@@ -125,6 +129,9 @@ def test_a_credential_is_masked_and_the_rest_stays(template, secret):
         "cat: /etc/passwd: Permission denied",
         "token = tokens[i+1]",
         "Authorization: role-based-access",
+        '{"password":null,"sso":true}',
+        "const token = request.headers.authorization?.split(' ')[1];",
+        "The password is confidential.",
         "Cookie: we ask for consent first",
         "Wrap it in `<private>` tags, and ssh -i <private key>",
     ],
@@ -174,3 +181,8 @@ def test_labels_that_differ_stay_different():
     assert first != second
     assert "abc12345" not in first["ref"]
     assert mask(first) == first == mask({"ref": "token:abc12345"})
+
+
+def test_the_lines_that_the_rules_were_mended_on_stay_right():
+    secrets, missed, _, changed = masking.measure(masking.LINES / "first.jsonl")
+    assert (len(missed) <= 0.02 * secrets, changed) == (True, [])
