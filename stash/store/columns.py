@@ -1,7 +1,8 @@
 """The types of stored columns, which hold a value from outside to its limits and mask it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import (
@@ -19,10 +20,13 @@ from stash.domain.episodes import Claim, admit_label, check_metadata
 from stash.domain.statements import Statement
 from stash.store.evidence import dump_statement
 
+# A fact repeats its words in its quote and its statement.
+_sanitise_short = lru_cache(maxsize=64)(sanitise)
+
 
 def _text(text: str, info: ValidationInfo) -> str:
     limits.check_size(info.field_name or "A text", text, limits.EPISODE_BYTES)
-    return sanitise(text)
+    return _sanitise_short(text) if len(text) <= limits.KB else sanitise(text)
 
 
 def _in_range(moment: datetime) -> datetime:
@@ -31,15 +35,14 @@ def _in_range(moment: datetime) -> datetime:
     return moment.astimezone(UTC)
 
 
-def _checked(statement: Statement) -> Statement:
-    fields = asdict(statement)
-    for name, text in fields.items():
-        limits.check_size(name, str(text), limits.EPISODE_BYTES)
+def _checked(statement: Statement, info: ValidationInfo) -> Statement:
     if not 0 <= statement.confidence <= 1:
         raise ValueError("a confidence is between 0 and 1")
     if statement.date and not (statement.date.tzinfo and _in_range(statement.date)):
         raise ValueError("a date needs its time zone")
-    return Statement(**sanitise(fields))
+    values = ((field.name, getattr(statement, field.name)) for field in fields(statement))
+    texts: dict[str, Any] = {name: _text(v, info) for name, v in values if isinstance(v, str)}
+    return replace(statement, **texts)
 
 
 def _small(metadata: dict[str, Any]) -> dict[str, Any]:
