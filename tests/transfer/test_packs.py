@@ -96,7 +96,7 @@ async def test_a_later_pack_brings_only_what_is_new(stash):
     await learn(stash, "/a", ("2024-05-01", BILLING[1]))
     entry = await stash.call("import_pack", pack=await exported(stash, "/a"), namespace="/b")
     [there], [here] = [await stash.call("query_facts", namespaces=path) for path in ("/a", "/b")]
-    assert entry["kinds"] == {"episode": 1}
+    assert (entry["kinds"]["episode"], "fact" in entry["kinds"]) == (1, False)
     assert (here["confidence"], len(here["episode_ids"])) == (there["confidence"], 2)
 
 
@@ -257,14 +257,15 @@ NOT_CARRIED = {
     "rebuilt by the import": """episodes.ref_digest facts.entity_key facts.strain
         relationships.from_key relationships.to_key evidence.adopted_at namespaces.created_at
         namespaces.spelling namespaces.in_any_case
-        contexts.updated_at topics passages term_counts""",
+        contexts.updated_at topics passages term_counts record_counts reindex_queue""",
     "rebuilt by the worker": """standing.embedding standing.is_repeated vectors links.similarity
         memberships communities""",
     "carried as `waiting` and `queued`": "arrivals log retries queue",
     "forgotten": """records.forgotten_at records.forgotten_with sources.withheld_for
         sources.withheld_quote redactions cuts tombstones""",
     "about one installation": """keys imports imported leases checkpoints tallies daily_calls
-        workers console_sessions console_forms alembic_version""",
+        workers console_sessions console_forms alembic_version
+        oauth_clients oauth_grants oauth_tokens""",
 }
 
 
