@@ -167,13 +167,19 @@ def test_a_vault_is_imported_around_its_templates_and_oddities(folder_of):
             "b.md": "---\ndate: spring\n---\nSow.",
             "c.txt": "Café".encode("utf-16"),
             "d.txt": "Café".encode("cp1252"),
+            "e.json": "// Settings\n{}",
             "templates/daily.md": '---\ndate: "{{date}}"\n---\n# Today',
             "templates/weekly.md": "---\ndate: {{date:YYYY}}\n---\n# This week",
         }
     )
     assert texts(episodes) == ["place: town: Ashby\n\nSwarm.", "date: spring\n\nSow.", "Café"]
     assert (episodes[0].occurred_at, episodes[0].tags) == (utc(2024, 3, 1), ["bees"])
-    for cause in ("templates (2)", "dates that are not full", "d.txt, line 1: this is not UTF-8"):
+    for cause in (
+        "templates (2)",
+        "e.json",
+        "dates that are not full",
+        "d.txt, line 1: this is not UTF-8",
+    ):
         assert cause in notices
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
+from stash.domain.credentials import sanitise
 from stash.domain.errors import InvalidInputError, TooLargeError
 from stash.domain.limits import MB, describe_size
 from stash.transfer.readers.dates import Dates
@@ -43,6 +44,11 @@ class Cursor:
     def place(self) -> str:
         steps = self.document.name, f"line {self.line}" if self.line else "", self.part
         return ", ".join(filter(None, steps))
+
+    def pass_over(self, error: Exception) -> None:
+        """Leave out a folder's file that cannot be read, and say which and why."""
+        self.left_out["files that cannot be read"] += 1
+        self.notices[sanitise(f"{self.place}: {error}")] = None
 
     def _encoding(self, start: bytes) -> str:
         is_marked = start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))

@@ -68,7 +68,15 @@ def _read_json(
     cursor: Cursor, wanted: Format | None, project_of: ProjectOf | None
 ) -> Iterator[Item]:
     rest = json_entries.entries(cursor)
-    if (first := next(rest, None)) is None:
+    try:
+        first = next(rest, None)
+    except InvalidInputError as error:
+        # A folder's settings files often have comments. An export that is damaged must stop it.
+        if not cursor.document.found or cursor.document.path.name.startswith("conversations"):
+            raise
+        cursor.pass_over(error)
+        return
+    if first is None:
         return
     shape = _shape(first.value)
     if cursor.document.found and (shape is None or wanted not in (None, shape)):

@@ -34,8 +34,7 @@ def read_note(cursor: Cursor) -> Iterator[Item]:
     except (EncodingError, TooLargeError) as error:
         if not cursor.document.found:
             raise
-        cursor.left_out["notes that cannot be read"] += 1
-        cursor.notices[clean_text(f"{cursor.place}: {error}")] = None
+        cursor.pass_over(error)
 
 
 def _read(cursor: Cursor) -> Iterator[Item]:
