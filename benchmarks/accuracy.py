@@ -1,6 +1,8 @@
 """Evidence Recall@10 through a real server, before and after consolidation.
 
-python -m benchmarks.accuracy --locomo FILE --beam FOLDER
+python -m benchmarks.accuracy --locomo FILE --beam FOLDER --xquad FOLDER [--rerank]
+
+XQuAD is scored by whether the right sentence is among the first three.
 """
 
 import argparse
@@ -18,7 +20,7 @@ def add_data_arguments(parser):
     parser.add_argument("--beam", type=Path, help="a folder of BEAM chats")
 
 
-def read_sets(parser, arguments):
+def read_sets(arguments):
     sets = {}
     if arguments.locomo:
         sets["LoCoMo"] = locomo = datasets.locomo(arguments.locomo)
@@ -26,7 +28,7 @@ def read_sets(parser, arguments):
         sets["untidy"] = [untidy(conversation) for conversation in locomo]
     if arguments.beam:
         sets["BEAM"] = datasets.beam(arguments.beam)
-    return sets or parser.error("give --locomo, --beam or both")
+    return sets
 
 
 def store(service, conversation):
@@ -37,32 +39,43 @@ def store(service, conversation):
     return dict(zip(ids, (turn.ref for turn in conversation.turns), strict=True))
 
 
-def score(service, conversations, refs):
+def score(service, conversations, refs, rerank, depth):
     """Recall@10 over all questions, then for each category."""
     scores = defaultdict(list)
     for conversation in conversations:
         for question in conversation.questions:
-            arguments = {"query": question.text, "namespaces": conversation.name}
+            arguments = {"query": question.text, "namespaces": conversation.name, "rerank": rerank}
             hits = service.call("recall", **arguments, **datasets.RECALL_ARGUMENTS)
             cited = [refs.get(id_, id_) for hit in hits for id_ in hit["episode_ids"]]
-            for category in ("all", question.category):
-                scores[category].append(datasets.evidence_recall(question.evidence, cited))
+            found = datasets.evidence_recall(question.evidence, cited, depth)
+            for category in dict.fromkeys(
+                ["all", question.category.split(":")[0], question.category]
+            ):
+                scores[category].append(found)
     return scores
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_arguments(parser)
-    sets = read_sets(parser, parser.parse_args())
+    parser.add_argument("--xquad", type=Path, help="a folder of XQuAD's files, English among them")
+    parser.add_argument("--rerank", action="store_true", help="ask with rerank")
+    arguments = parser.parse_args()
+    sets = read_sets(arguments)
+    if arguments.xquad:
+        sets["XQuAD"] = datasets.xquad(arguments.xquad)
+    if not sets:
+        parser.error("give --locomo, --beam or --xquad")
     print("| Set | Category | Questions | Before consolidation | After |\n|---|---|---|---|---|")
     with running_stash("--no-worker") as service:
         for name, conversations in sets.items():
             refs = {}
             for conversation in conversations:
                 refs |= store(service, conversation)
-            before = score(service, conversations, refs)
+            asking = (conversations, refs, arguments.rerank, 3 if name == "XQuAD" else 10)
+            before = score(service, *asking)
             service.consolidate()
-            after = score(service, conversations, refs)
+            after = score(service, *asking)
             for category, scores in before.items():
                 figures = f"{len(scores)} | {mean(scores):.3f} | {mean(after[category]):.3f}"
                 print(f"| {name} | {category} | {figures} |", flush=True)

@@ -73,9 +73,11 @@ class Conversation:
         return replace(self, name=f"{self.name}-anonymous", turns=turns)
 
 
-def evidence_recall(evidence: frozenset[Hashable], cited: Iterable[Hashable]) -> float:
-    """The share of the evidence among the first ten distinct episodes that hits cite."""
-    return len(evidence.intersection(list(dict.fromkeys(cited))[:10])) / len(evidence)
+def evidence_recall(
+    evidence: frozenset[Hashable], cited: Iterable[Hashable], depth: int = 10
+) -> float:
+    """The share of the evidence among the first `depth` distinct episodes that hits cite."""
+    return len(evidence.intersection(list(dict.fromkeys(cited))[:depth])) / len(evidence)
 
 
 def locomo(file: Path) -> list[Conversation]:
@@ -152,8 +154,8 @@ def xquad(folder: Path) -> list[Conversation]:
             for qa in paragraph["qas"]:
                 start = qa["answers"][0]["answer_start"]
                 evidence = frozenset([next(ref for ref, end in ends.items() if start < end)])
-                questions.append(Question(qa["question"], evidence, "own language"))
-                questions.append(Question(english[qa["id"]], evidence, "English"))
+                questions.append(Question(qa["question"], evidence, f"own language: {language}"))
+                questions.append(Question(english[qa["id"]], evidence, f"English: {language}"))
         conversations.append(Conversation(f"xquad-{language}", turns, questions))
     return conversations
 

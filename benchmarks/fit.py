@@ -138,9 +138,10 @@ def main():
     add_data_arguments(parser)
     parser.add_argument("--home", type=Path, help="keep the database here, to reuse its vectors")
     arguments = parser.parse_args()
+    sets = read_sets(arguments) or parser.error("give --locomo, --beam or both")
     with tempfile.TemporaryDirectory() as folder:
         home = arguments.home or Path(folder, "home")
-        report(asyncio.run(collect(read_sets(parser, arguments), home)))
+        report(asyncio.run(collect(sets, home)))
 
 
 if __name__ == "__main__":

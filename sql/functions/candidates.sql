@@ -70,6 +70,7 @@ BEGIN
         WHERE ctid = ANY (pool) AND (span IS NULL OR occurred_at IS NOT NULL OR (
             SELECT r.occurred_at <@ span FROM stash.records r
             WHERE (r.namespace_id, r.id) = (p.namespace_id, p.record_id)))
+        -- Otherwise `match` is worked out again for each place that names it below.
         OFFSET 0
     ), in_context AS (
         SELECT namespace_id, record_id, start, thread, occurred_at,
@@ -129,8 +130,10 @@ BEGIN
     )
     SELECT w.namespace_id, w.record_id, w.start, p.length, p.traits, p.thread, p.voice,
            date_part('epoch', r.occurred_at),
-           (SELECT coalesce(sum(1::bigint << (place - 1)::integer), 0)::bigint
-            FROM unnest(words) WITH ORDINALITY AS q (word, place) WHERE p.terms @@ word),
+           CASE WHEN p.terms @@ any_word THEN (
+               SELECT bit_or(1::bigint << (place - 1)::integer)
+               FROM unnest(words) WITH ORDINALITY AS q (word, place) WHERE p.terms @@ word
+           ) ELSE 0 END,
            v.tokens, -(v.embedding <#> asked),
            CASE WHEN p.space = model
                  AND vector_dims(v.second_embedding) = vector_dims(second_asked)

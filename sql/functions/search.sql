@@ -2,6 +2,7 @@
 -- running them, and a table's statistics are at their worst just after a bulk load.
 --
 -- `(...) IS TRUE` keeps a condition away from the indexes, and `OFFSET 0` keeps a lookup a lookup.
+-- tests/recall/test_indexes.py shows the plan that each of them prevents.
 -- A pool is an array of the passages' row addresses, good within one statement's snapshot.
 
 -- About how many passages the whole database holds, without reading any.

@@ -78,9 +78,7 @@ def _held_terms(query: Query, candidates: Sequence[Candidate]) -> Floats:
     return exact
 
 
-def _aspects(
-    view: View, tokens: Sequence[bytes | None], exact: Floats, scale: Scale
-) -> Floats:
+def _aspects(view: View, tokens: Sequence[bytes | None], exact: Floats, scale: Scale) -> Floats:
     alike = exact.copy()
     if packed := {place: signs for place, signs in enumerate(tokens) if signs}:
         used = view.pooling.any(axis=0)

@@ -1,7 +1,7 @@
 """Scoring candidates: a weighted sum of signals. `benchmarks.fit` finds the weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +32,8 @@ SPREAD = 3.5
 RELEVANT = 0.3
 
 DAY = 86_400
+# The days in which `date` falls to 0.37 on either side of a period.
+DAYS_BEFORE, DAYS_AFTER = 1.5, 5
 # A passage that only asks a question answers none, so its match counts for this share. It counts
 # for less if it may be the asker's own question, captured when they asked before.
 QUESTION_SHARE = 0.6
@@ -46,19 +48,17 @@ AS_WELL = 0.92
 _TELLING = (Trait.PERSONAL | Trait.NAMES | Trait.RECOUNTS).value
 
 
-@dataclass(frozen=True, slots=True)
-class Scored:
+class Scored(NamedTuple):
     """A record by its best passage, and the facts resting on it that match as well."""
 
     passage: Candidate
-    fact_ids: list[int]
+    fact_ids: Sequence[int]
     score: float
 
 
-@dataclass(frozen=True, slots=True)
-class Measured:
+class Measured(NamedTuple):
     passages: list[Candidate]
-    fact_ids: list[list[int]]
+    fact_ids: dict[int, list[int]]
     # Records by signals, in the order of WEIGHTS.
     signals: Floats
 
@@ -70,13 +70,16 @@ def rank(query: Query, candidates: Sequence[Candidate]) -> list[Scored]:
     measured = measure(query, candidates)
     sums = measured.signals @ np.array(list(WEIGHTS.values()))
     scores = (1 / (1 + np.exp((MIDPOINT - sums) / SPREAD))).round(4).tolist()
-    scored = map(Scored, measured.passages, measured.fact_ids, scores)
+    scored = [
+        Scored(passage, measured.fact_ids.get(passage.record_id, ()), score)
+        for passage, score in zip(measured.passages, scores, strict=True)
+    ]
     return sorted(scored, key=lambda s: (-s.score, -s.passage.occurred, -s.passage.record_id))
 
 
 def in_order(listed: Sequence[Candidate]) -> list[Scored]:
     """The notes of a period all answer a query about it, so they keep their order."""
-    return [Scored(each, [], LISTED - LISTED_STEP * place) for place, each in enumerate(listed)]
+    return [Scored(each, (), LISTED - LISTED_STEP * place) for place, each in enumerate(listed)]
 
 
 def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
@@ -84,7 +87,7 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
     only_asks = np.array([c.traits for c in candidates]) & Trait.ONLY_ASKS.value > 0
     askers = (None, query.keywords.voice or "user") if query.keywords.is_question else ()
     is_echo = only_asks & np.array([c.voice in askers for c in candidates])
-    credit = np.select([is_echo, only_asks], [ECHO_SHARE, QUESTION_SHARE], 1).astype(np.float32)
+    credit = np.where(is_echo, ECHO_SHARE, np.where(only_asks, QUESTION_SHARE, 1)).astype("float32")
     # A reply gains from another person's question, but little from the asker's own.
     aspects = aspects * np.where(is_echo, credit, 1)
     words, meaning = words * credit, meaning * credit
@@ -94,20 +97,21 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
     own = np.array(list(best.values()))
     passages = [candidates[place] for place in best.values()]
     # A fact may be worded better than its episode, and then speaks for it.
-    lifted = np.array(
-        [max([place, *facts.get(id_, ())], key=fit.__getitem__) for id_, place in best.items()]
-    )
-    fact_ids = [
-        [candidates[at].record_id for at in facts.get(id_, ()) if fit[at] >= AS_WELL * fit[place]]
-        for id_, place in zip(best, lifted.tolist(), strict=True)
-    ]
+    lifted, fact_ids = own.copy(), {}
+    for row, (id_, place) in enumerate(best.items()):
+        if places := facts.get(id_):
+            lifted[row] = top = max([place, *places], key=fit.__getitem__)
+            as_well = (at for at in places if fit[at] >= AS_WELL * fit[top])
+            fact_ids[id_] = [candidates[at].record_id for at in as_well]
     openings = {c.record_id: place for place, c in enumerate(candidates) if c.start == 0}
     opening = np.array([openings.get(id_, place) for id_, place in best.items()])
 
     talk = context.talk(passages)
     traits = np.array([p.traits for p in passages])
     voice = query.keywords.voice
-    gains = context.supplied(query.weights, aspects[:, lifted], passages, traits)
+    gains = (
+        context.supplied(query.weights, aspects[:, lifted], passages, traits) if talk.any() else {}
+    )
     signals = {
         "words": words[lifted],
         "meaning": meaning[lifted],
@@ -118,7 +122,9 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
         "answer_type": np.bitwise_count(traits & query.keywords.seeks),
         "substance": talk * (np.bitwise_count(traits & _TELLING) - 1.0),
     }
-    return Measured(passages, fact_ids, np.array([signals[name] for name in WEIGHTS], np.float32).T)
+    # Where nothing is a turn of a conversation, `talk` is all zeros, as are the signals left out.
+    columns = [signals.get(name, talk) for name in WEIGHTS]
+    return Measured(passages, fact_ids, np.array(columns, np.float32).T)
 
 
 def _best_by_record(
@@ -144,8 +150,11 @@ def _best_by_record(
 def _closeness_in_time(query: Query, passages: Sequence[Candidate]) -> Floats:
     """1 in a named period, or if it tells of one. It fades slowly after and quickly before."""
     closeness = np.array([p.tells_of_period for p in passages], np.float32)
+    times = np.array([p.occurred for p in passages])
     for start, end in query.keywords.times.periods:
-        times = np.array([p.occurred for p in passages])
-        early, late = (start.timestamp() - times) / 1.5, (times - end.timestamp()) / 5
+        early, late = (
+            (start.timestamp() - times) / DAYS_BEFORE,
+            (times - end.timestamp()) / DAYS_AFTER,
+        )
         closeness = np.maximum(closeness, np.exp(-np.maximum(early, late).clip(0) / DAY))
     return closeness

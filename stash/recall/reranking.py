@@ -1,7 +1,6 @@
 """Blending a reranker's opinion into the best hits."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from stash.domain.errors import SetupError, UnavailableError
 from stash.recall import hits
@@ -34,5 +33,5 @@ async def rerank(
         for scored, opinion in zip(best, opinions, strict=True)
     ]
     order = sorted(range(len(best)), key=lambda place: -blended[place])
-    moved = [replace(best[place], score=old.score) for place, old in zip(order, best, strict=True)]
+    moved = [best[place]._replace(score=old.score) for place, old in zip(order, best, strict=True)]
     return [*moved, *ranked[RERANKED:]]

@@ -33,6 +33,8 @@ async def load(stash, path, texts, like=None, kind=Kind.EPISODE):
         namespace_id = await namespaces.ensure(connection, path)
     async with changing(index.database, namespace_id, ACTOR) as change:
         ids = await change.add([NewRecord(kind, text) for text in texts])
+        if kind is Kind.EPISODE:
+            await change.run("episodes.add", episodes=[{"id": id_, "tags": []} for id_ in ids])
         await index.add(change, ids, prepared)
     return namespace_id, ids
 
@@ -69,7 +71,14 @@ def template_of(url):
 
 
 async def rows_read(stash, **arguments):
-    """How many rows of Stash's tables and entries of their indexes a recall reads."""
+    async def recall():
+        assert len(await stash.call("recall", **arguments)) == 10
+
+    return await rows_read_by(stash, recall)
+
+
+async def rows_read_by(stash, action):
+    """How many rows of Stash's tables and entries of their indexes an action reads."""
 
     async def total():
         async with stash.runtime.database.connect() as connection:
@@ -80,7 +89,7 @@ async def rows_read(stash, **arguments):
             )
 
     before = await total()
-    assert len(await stash.call("recall", **arguments)) == 10
+    await action()
     return await total() - before
 
 
@@ -113,6 +122,64 @@ async def test_a_narrow_filter_on_a_large_namespace_gives_a_full_page(crowded, n
 )
 async def test_no_plan_reads_a_large_table_whole(crowded, arguments):
     assert await rows_read(crowded, query="beagle on h77", **arguments) < MANY / 4
+
+
+@pytest.mark.parametrize("query", ["recent notes", "what happened today?", "1 January 2020"])
+async def test_listing_a_period_reads_little_of_a_large_namespace(crowded, query):
+    assert await rows_read(crowded, query=query, namespaces="/a") < MANY / 2
+
+
+async def test_finding_no_backlog_reads_no_passages(crowded):
+    assert await rows_read_by(crowded, crowded.runtime.index.backlog) < 100
+
+
+async def planned(stash, statement):
+    """The plan of a statement as the search functions get it, and how many rows it then reads."""
+    lines = []
+
+    async def run():
+        async with stash.runtime.database.transaction() as connection:
+            await connection.raw.execute("SET LOCAL enable_seqscan = off")
+            rows = await connection.raw.fetch(f"EXPLAIN (ANALYZE, VERBOSE) {statement}")
+            lines.extend(row[0] for row in rows)
+
+    read = await rows_read_by(stash, run)
+    return "\n".join(lines), read
+
+
+async def test_offset_0_keeps_a_lookup_by_key_from_becoming_a_join(crowded):
+    """Without it, a planner that has no statistics takes the namespace for a small one, reads all
+    of it, and joins that to the keys."""
+    lookup = """
+        SELECT r.content FROM unnest(ARRAY(SELECT generate_series(1, 20))) AS wanted (id), LATERAL (
+            SELECT content FROM stash.records
+            WHERE namespace_id = (SELECT id FROM stash.namespaces WHERE slug = '/a')
+              AND id = wanted.id {fence}
+        ) AS r"""
+    _, fenced = await planned(crowded, lookup.format(fence="OFFSET 0"))
+    _, joined = await planned(crowded, lookup.format(fence=""))
+    assert fenced < 100 < MANY / 2 < joined
+
+
+async def test_offset_0_has_an_expression_worked_out_once(crowded):
+    """Without it the subquery is merged into its parent, which repeats it for every mention."""
+    twice = """
+        SELECT distance + 1, distance * 2 FROM (
+            SELECT sketch <~> sketch AS distance FROM stash.passages WHERE record_id < 20 {fence}
+        ) AS p"""
+    fenced, _ = await planned(crowded, twice.format(fence="OFFSET 0"))
+    merged, _ = await planned(crowded, twice.format(fence=""))
+    assert (fenced.count("<~>"), merged.count("<~>")) == (1, 2)
+
+
+async def test_is_true_keeps_the_namespace_from_choosing_the_index(crowded):
+    """A rare term is found through the index of terms. Were the namespace a plain condition, its
+    own index would look as good on a table without statistics, and all of it would be read."""
+    rare = "SELECT ctid FROM stash.passages WHERE terms @@ 'h77' AND {condition}"
+    inside = "namespace_id = (SELECT id FROM stash.namespaces WHERE slug = '/a')"
+    _, hidden = await planned(crowded, rare.format(condition=f"({inside}) IS TRUE"))
+    _, plain = await planned(crowded, rare.format(condition=inside))
+    assert hidden < 100 < MANY / 2 < plain
 
 
 async def test_a_full_page_is_left_when_the_nearest_are_hidden(postgres_url, crowded_url):

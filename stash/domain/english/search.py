@@ -71,7 +71,8 @@ _SOUGHT_BY = {
 # usually tells something on the way: "I moved to Porto in May, so which office is nearest?"
 _BARE_QUESTION = re.compile(
     r"(?!.*[.!。！]\s|.*[。！\n])(?:\w+: )?(?:(?!.*\b(?:i['’]m|i['’]ve|so|but)\b).{1,100}[?？؟]"
-    r"|(?:wh(?:at|ere|en|o|ich|y)|how)(?:['’]?s| (?:do|does|did|is|are|was|were|am))\b[^.!:=]{1,100})",
+    r"|(?:wh(?:at|ere|en|o|ich|y)|how)(?:['’]?s| (?:do|does|did|is|are|was|were|am))\b"
+    r"[^.!:=]{1,100})",
     re.IGNORECASE,
 )
 _PROSE_WORD = re.compile(r"(?<![^\s(¿¡«“])[^\W\d_]+(?:'[^\W\d_]+)?(?=[,.;:!?)»”]*(?:\s|$))")
