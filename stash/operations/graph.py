@@ -1,14 +1,13 @@
 """The graph of entities."""
 
-from typing import Self
-
-from pydantic import Field, model_validator
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from stash.dispatch.arguments import Id, InNamespaces, Label, Page
 from stash.dispatch.call import Call
 from stash.dispatch.registry import operation
 from stash.domain.access import Scope
+from stash.domain.errors import InvalidInputError
 from stash.store import facts, graph
 from stash.store.graph import Community, Entity, GraphEdge
 
@@ -29,12 +28,6 @@ class ListEntities(Page):
     """The start of any words of the name. Letter case and accents do not count."""
     community: Id | None = None
     """A community from query_graph, whose members to list."""
-
-    @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        if (self.name is None) == (self.community is None):
-            raise ValueError("Give either name or community")
-        return self
 
 
 class EntityName(TypedDict):
@@ -84,6 +77,8 @@ async def query_graph(call: Call, arguments: QueryGraph) -> Graph:
 @operation(Scope.READ, audience="people")
 async def list_entities(call: Call, arguments: ListEntities) -> list[EntityName]:
     """Find entities by name, the closest first, or list those of a community."""
+    if (arguments.name is None) == (arguments.community is None):
+        raise InvalidInputError("Give either name or community.")
     if arguments.name:
         return await call.page("entities.matching", arguments, key=facts.index_key(arguments.name))
     return await call.page("entities.of_community", arguments)

@@ -93,7 +93,7 @@ async def _answer(visit: Visit, view: View, needs_key: bool) -> Page | Response:
         if visit.request.method == "POST":
             await _read_form(visit)
         elif visit.path in _PAGES and not await _has_namespace(visit):
-            return await overview.no_such_namespace(visit)
+            return overview.no_such_namespace(visit)
         return await view(visit)
     except UnauthenticatedError as error:
         back = visit.form.get("back", "/") if visit.request.method == "POST" else visit.here

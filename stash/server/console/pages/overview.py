@@ -27,7 +27,7 @@ async def overview(visit: Visit) -> Page:
     return Page("overview", context)
 
 
-async def no_such_namespace(visit: Visit) -> Page:
+def no_such_namespace(visit: Visit) -> Page:
     """Search keeps its form, and the overview says how to start. Other pages have only this."""
     if visit.path == "/":
         return Page("welcome", {"missing": "namespace", "configuration": _configuration(visit)})
