@@ -1,77 +1,11 @@
 -- name: foremost
--- The first statements of each tier. One is looked up only when its turn comes.
-SELECT first.*
-FROM generate_series(0, 2) AS tiers (tier), LATERAL (
-    SELECT s.*, shown.*, 1 - (
-        SELECT embedding <=> :vector::halfvec FROM stash.standing
-        WHERE (namespace_id, id) = (s.namespace_id, s.id) AND :vector::halfvec IS NOT NULL
-    ) AS cosine
-    FROM (
-        SELECT namespace_id, id, tier, category, weight, is_repeated IS TRUE AS is_repeated
-        FROM stash.standing
-        WHERE namespace_id = ANY (:namespace_ids) AND stash.tier(pinned, category) = tier
-          AND weight >= 0 AND (pinned OR weight >= :least_weight)
-        ORDER BY is_repeated, weight DESC, id OFFSET 0
-    ) s, LATERAL (SELECT * FROM stash.standing_statement(s.namespace_id, s.id) OFFSET 0) shown
-    ORDER BY s.is_repeated, s.weight DESC, s.id
-    LIMIT :limit
-) first
-ORDER BY first.tier, first.cosine DESC NULLS LAST,
-         CASE WHEN first.tier > 0 THEN first.weight END DESC, first.id;
+SELECT * FROM stash.foremost_standing(:namespace_ids, :limits, :least_weight, :vector);
 
 -- name: nearest
-SELECT s.*, shown.*
-FROM (
-    SELECT namespace_id, id, category, 1 - (embedding <=> :vector::halfvec) AS cosine
-    FROM stash.standing
-    WHERE namespace_id = ANY (:namespace_ids) AND embedding IS NOT NULL AND category IS NOT NULL
-    ORDER BY is_repeated IS TRUE, cosine DESC, id
-    LIMIT 4 * :limit
-) s, LATERAL (SELECT * FROM stash.standing_statement(s.namespace_id, s.id) OFFSET 0) shown
-WHERE s.cosine >= :least_cosine
-ORDER BY s.cosine DESC, s.id
-LIMIT :limit;
+SELECT * FROM stash.nearest_standing(:namespace_ids, :limit, :least_cosine, :vector);
 
 -- name: successors
--- What outdates each sentence, by its place in the arrays, and the words that replaced it.
-SELECT asked.place::integer - 1 AS place, o.certain, o.since, o.successor_id AS id, newer.*,
-       -- Only part of a sentence has ended if the quote is short, or if another fact of it holds.
-       length(o.quote) < 0.7 * length(asked.sentence) OR o.successor_quote IS NULL AND EXISTS (
-           SELECT FROM stash.sources s, LATERAL (
-               SELECT * FROM stash.live WHERE (namespace_id, id) = (s.namespace_id, s.record_id)
-               OFFSET 0
-           ) fact
-           WHERE (s.namespace_id, s.source_id) = (asked.namespace_id, asked.episode_id)
-             AND stash.overlap(s.quote, asked.sentence)
-             AND fact.kind = 'fact' AND fact.status = 'current'
-       ) AS is_partial
-FROM unnest(:namespace_ids::bigint[], :episode_ids::bigint[], :sentences::text[])
-     WITH ORDINALITY AS asked (namespace_id, episode_id, sentence, place)
-CROSS JOIN LATERAL (
-    SELECT * FROM stash.outdated_in(asked.namespace_id, asked.episode_id) OFFSET 0
-) o
-LEFT JOIN LATERAL (
-    SELECT e.id AS episode_id, e.speaker, r.occurred_at, left(
-        coalesce(nullif(o.successor_quote, ''), nullif(said.quote, ''), r.content), 600
-    ) AS content
-    FROM (
-        SELECT * FROM stash.live WHERE (namespace_id, id) = (asked.namespace_id, o.successor_id)
-        OFFSET 0
-    ) r
-    LEFT JOIN LATERAL (
-        SELECT * FROM stash.testimony WHERE (namespace_id, record_id) = (r.namespace_id, r.id)
-        ORDER BY occurred_at DESC, episode_id DESC LIMIT 1
-    ) said ON true
-    CROSS JOIN LATERAL (
-        SELECT * FROM stash.episodes
-        WHERE (namespace_id, id) = (r.namespace_id, coalesce(said.episode_id, r.id)) OFFSET 0
-    ) e
-) newer ON true
-WHERE stash.overlap(o.quote, asked.sentence)
-  -- "We moved from Leeds to York" is not outdated by its own second half.
-  AND (newer.episode_id = asked.episode_id AND stash.overlap(newer.content, asked.sentence))
-      IS NOT TRUE
-ORDER BY o.since, o.successor_id;
+SELECT * FROM stash.successors_of(:namespace_ids, :episode_ids, :sentences);
 
 -- name: citing
 -- The statements of these sources, forgotten ones included.
@@ -106,7 +40,7 @@ SET category = coalesce(excluded.category, s.category), pinned = excluded.pinned
 UPDATE stash.standing SET pinned = false WHERE namespace_id = :namespace_id AND id = ANY (:ids);
 
 -- name: embed
-UPDATE stash.standing s SET embedding = given.embedding
+UPDATE stash.standing s SET embedding = given.embedding, sketch = binary_quantize(given.embedding)
 FROM unnest(:ids::bigint[], :embeddings::halfvec[]) AS given (id, embedding)
 WHERE s.namespace_id = :namespace_id AND s.id = ANY (:ids) AND s.id = given.id;
 

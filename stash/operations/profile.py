@@ -64,7 +64,7 @@ async def _entries(call: Call, named: InNamespaces, query: str | None = None) ->
     scope = await call.covered(named.namespaces)
     vector = await reading.embed(call.runtime.index, query) if query else None
     async with call.runtime.database.connect() as connection:
-        return await reading.foremost(connection, scope, reading.MOST_STATEMENTS, vector)
+        return await reading.foremost(connection, scope, vector)
 
 
 @operation(Scope.READ)
@@ -133,9 +133,7 @@ async def _quoted(change: Change, record: Record) -> Source | None:
 
 async def _leading_to(change: Change, record: Record, quoted: Source | None) -> list[Row]:
     """Find the profile's lines that show this record, its repeats, or what it has replaced."""
-    entries = await reading.foremost(
-        change.connection, [record.namespace_id], reading.MOST_STATEMENTS
-    )
+    entries = await reading.foremost(change.connection, [record.namespace_id])
     # A guessed successor is only shown beside a statement, and does not speak for it.
     rows = [entry[0] for entry in entries]
 

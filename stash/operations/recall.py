@@ -65,7 +65,7 @@ async def recall(call: Call, arguments: Recall) -> list[Hit]:
     if is_filtered or not (categories := profile_asked_for(arguments.query)):
         return found.hits
     async with call.runtime.database.connect() as connection:
-        entries = await profile.foremost(connection, namespace_ids, profile.MOST_STATEMENTS)
+        entries = await profile.foremost(connection, namespace_ids)
     if None not in categories:
         entries = [e for e in entries if e[0]["tier"] == 0 or e[0]["category"] in categories]
     standing = [_as_hit(row) for row in profile.without_repeats(entries)]

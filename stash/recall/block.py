@@ -28,7 +28,8 @@ CRITICAL_SHARE = 0.7
 LEAST_COSINE = 0.15
 # A turn of a conversation that shares no word with the request has to score this much.
 CLEARLY_RELEVANT = 0.5
-_LINE_TOKENS = 15
+# Few lines are shorter, so this bounds how many statements a budget can hold.
+_LINE_TOKENS = 10
 _TOOL_CALL = re.compile(r"Called \S+ with ")
 
 
@@ -49,11 +50,11 @@ class Block:
 
     async def fill(self, query: str | None, share: float, name: Callable[[str], str]) -> None:
         """Read the profile, whose last tier fills it up to `share`, and what `query` finds."""
-        reading = [self._foremost()]
-        reading += [self._found(query), self._nearest(query)] if query else []
-        standing, *relevant = await asyncio.gather(*reading)
         room = self.max_tokens - FRAME_TOKENS
         budgets = (room, int(CRITICAL_SHARE * room), int(share * room))
+        reading = [self._foremost(budgets)]
+        reading += [self._found(query), self._nearest(query)] if query else []
+        standing, *relevant = await asyncio.gather(*reading)
         self.shown, self.profile = profile.fit(standing, budgets, name)
         for heading, entries in zip(("Relevant", "May also apply"), relevant, strict=False):
             self.add(heading, entries)
@@ -84,11 +85,10 @@ class Block:
         async with self.index.database.connect() as connection:
             return await profile.bring_up_to_date(connection, rows)
 
-    async def _foremost(self) -> list[Entry]:
+    async def _foremost(self, budgets: Sequence[int]) -> list[Entry]:
+        limits = [budget // _LINE_TOKENS + 5 for budget in budgets]
         async with self.index.database.connect() as connection:
-            return await profile.foremost(
-                connection, self.scope, self.max_tokens // _LINE_TOKENS + 5
-            )
+            return await profile.foremost(connection, self.scope, limits=limits)
 
     async def _nearest(self, query: str) -> list[Entry]:
         vector = await profile.embed(self.index, query)
@@ -98,7 +98,7 @@ class Block:
                 namespace_ids=self.scope,
                 vector=vector,
                 least_cosine=LEAST_COSINE,
-                limit=self.max_tokens // (2 * _LINE_TOKENS) + 5,
+                limit=self.max_tokens // (3 * _LINE_TOKENS) + 5,
             )
             return await profile.bring_up_to_date(connection, rows)
 

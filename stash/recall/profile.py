@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from pgvector import HalfVector
 
@@ -36,13 +37,16 @@ async def embed(index: Index, query: str) -> HalfVector:
 
 
 async def foremost(
-    connection: Connection, scope: Sequence[int], limit: int, vector: HalfVector | None = None
+    connection: Connection,
+    scope: Sequence[int],
+    vector: HalfVector | None = None,
+    limits: Sequence[int] = (MOST_STATEMENTS,) * 3,
 ) -> list[Entry]:
-    """Read pins, then health and rules, then the rest, up to `limit` of each."""
+    """Read pins, then health and rules, then the rest, each up to its limit."""
     rows = await connection.rows(
         "standing.foremost",
         namespace_ids=scope,
-        limit=limit,
+        limits=limits,
         vector=vector,
         least_weight=LEAST_WEIGHT,
     )
@@ -51,9 +55,13 @@ async def foremost(
 
 def wording(statement: Row) -> tuple[object, ...]:
     """Give a key that is equal for repeats: one speaker's same words in the same order."""
-    words = _WORD.findall(statement["content"].casefold().replace("’", "'"))
-    kept = (word for word in words if word not in _FILLERS)
-    return statement["namespace_id"], statement.get("speaker"), *kept
+    return statement["namespace_id"], statement.get("speaker"), _words(statement["content"])
+
+
+@lru_cache(maxsize=2048)
+def _words(text: str) -> str:
+    words = _WORD.findall(text.casefold().replace("’", "'"))
+    return " ".join(word for word in words if word not in _FILLERS)
 
 
 async def bring_up_to_date(connection: Connection, statements: Sequence[Row]) -> list[Entry]:

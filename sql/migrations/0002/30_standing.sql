@@ -13,6 +13,7 @@ CREATE TABLE stash.standing (
     -- The worker fills these in. A sentence that was said again later ranks last in its tier.
     is_repeated boolean,
     embedding halfvec(384),
+    sketch bit(384),
     PRIMARY KEY (namespace_id, id),
     FOREIGN KEY (namespace_id, id) REFERENCES stash.records ON DELETE CASCADE
 );
@@ -23,26 +24,25 @@ RETURN CASE WHEN pinned THEN 0 WHEN category IN ('health', 'rule') THEN 1 ELSE 2
 
 -- It holds all that ranking reads, so that the embeddings stay on disk.
 CREATE INDEX standing_by_tier ON stash.standing (namespace_id, stash.tier(pinned, category))
-    INCLUDE (id, weight, category, pinned, is_repeated) WHERE weight >= 0;
+    INCLUDE (id, weight, category, pinned, is_repeated, sketch) WHERE weight >= 0;
 CREATE INDEX standing_by_wording ON stash.records (namespace_id, hashtext(lower(content)))
     WHERE kind = 'standing';
 
 CREATE VIEW stash.standing_details AS
 SELECT namespace_id, id, category, weight, pinned FROM stash.standing;
 
--- A standing statement as it is shown, unless it or its source is gone, dismissed or corrected.
-CREATE FUNCTION stash.standing_statement(home bigint, statement bigint)
-RETURNS TABLE (namespace text, episode_id bigint, content text, occurred_at timestamptz,
-               created_at timestamptz, speaker text)
-LANGUAGE sql STABLE AS $$
-    SELECT r.namespace::text, source.id, coalesce(s.quote, source.content), source.occurred_at,
-           r.created_at,
-           (SELECT speaker FROM stash.episodes WHERE (namespace_id, id) = (home, source.id))
-    FROM (SELECT * FROM stash.live WHERE (namespace_id, id) = (home, statement) OFFSET 0) r, (
-        SELECT * FROM stash.sources
-        WHERE (namespace_id, record_id) = (home, statement) AND withheld_for IS NULL OFFSET 0
-    ) s, LATERAL (
-        SELECT * FROM stash.live WHERE (namespace_id, id) = (home, s.source_id) OFFSET 0
-    ) source
-    WHERE r.status = 'current' AND source.status = 'current'
-$$;
+-- An erased statement leaves the worker no words by which to find what it had repeated.
+CREATE FUNCTION stash.on_standing_erased() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE stash.standing SET is_repeated = false
+    WHERE namespace_id = OLD.namespace_id AND is_repeated AND id = (
+        SELECT id FROM stash.records
+        WHERE namespace_id = OLD.namespace_id AND kind = 'standing' AND forgotten_at IS NULL
+          AND hashtext(lower(content)) = hashtext(lower(OLD.content))
+        ORDER BY occurred_at DESC, id DESC LIMIT 1
+    );
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER unmark_repeat AFTER DELETE ON stash.records
+FOR EACH ROW WHEN (OLD.kind = 'standing') EXECUTE FUNCTION stash.on_standing_erased();
