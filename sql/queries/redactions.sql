@@ -95,7 +95,6 @@ SELECT c.root, c.spans, c.claims, (
 FROM stash.cuts c WHERE c.namespace_id = :namespace_id AND c.episode_id = :id;
 
 -- name: citations
--- A fact that came without a quote is found in its episode by its value.
 SELECT s.record_id, r.kind, coalesce(r.forgotten_with = r.id, false) AS is_named,
        r.forgotten_at IS NULL AND r.status <> 'superseded' AS holds,
        s.withheld_for, coalesce(s.withheld_quote, s.quote) AS quote, s.start, r.content,

@@ -32,7 +32,9 @@ class Citation:
 
     @property
     def quoted(self) -> Quoted:
-        return Quoted(self.quote or self.value, self.start, self.content, self.entity, self.value)
+        """A fact that came without a quote is found by its value."""
+        quote = self.quote or (self.value if self.kind == Kind.FACT else "")
+        return Quoted(quote, self.start, self.content, self.entity, self.value)
 
 
 class Shown(NamedTuple):

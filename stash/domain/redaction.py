@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from stash.domain.english import terms
 from stash.domain.sentences import LONGEST, split_sentences
+from stash.domain.statements import MARK
 
-# It stands for missing words wherever the rest could be misread without it.
-MARK = "[…]"
 THIRD_PERSON = re.compile(r"\b(?:s?he|hi[ms]|hers?|its?|the(?:y|m|irs?)|former|latter)\b", re.I)
 
 # A cut grows to the end of its clause only if that is this near.

@@ -6,8 +6,7 @@ from dataclasses import replace
 from stash.domain.english import STATES, entity_key, terms
 from stash.domain.episodes import NewEpisode
 from stash.domain.records import Source
-from stash.domain.redaction import MARK
-from stash.domain.statements import Statement
+from stash.domain.statements import MARK, Statement
 from stash.knowledge import assertions, forgetting, redaction, rulings, standing
 from stash.knowledge.assertions import Draft
 from stash.knowledge.episodes import store_episodes

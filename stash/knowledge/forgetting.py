@@ -110,6 +110,7 @@ async def erase(change: Change, runtime: Runtime, ids: Sequence[int]) -> int:
             # The first release cut whole sentences, so words that were not named can come back.
             if redacted.is_changed:
                 await _reindex(change, runtime, [episode_id])
+                await change.run("forgetting.read_again", ids=[episode_id], root=None)
         await change.run("forgetting.leave_to_others", ids=ids, episode_ids=episodes)
         orphans = await cascade.orphans(change, cut_off)
         if named:

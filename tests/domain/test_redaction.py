@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stash.domain.redaction import MARK, Cut, Quoted, Redacted, Text
+from stash.domain.redaction import Cut, Quoted, Redacted, Text
+from stash.domain.statements import MARK
 
 PIECES = [
     "Ann",
