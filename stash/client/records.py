@@ -5,9 +5,9 @@ Generated from the registry by `python -m scripts.generate_client`. Do not edit.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 
 class AuditEntry(TypedDict):
@@ -28,9 +28,11 @@ class BatchItem(TypedDict):
     session: NotRequired[str | None]
     source: NotRequired[str | None]
     tags: NotRequired[Sequence[str] | None]
+    metadata: NotRequired[Mapping[str, Any] | None]
     ref: NotRequired[str | None]
     expires_at: NotRequired[date | str | None]
     facts: NotRequired[Sequence[ClaimedFact] | None]
+    pinned: NotRequired[bool]
     namespace: NotRequired[str | None]
 
 
@@ -55,6 +57,8 @@ class CausalLink(TypedDict):
     effect_fact_id: int
     cause: str
     effect: str
+    cause_status: str
+    effect_status: str
     confidence: float
     method: str
     created_at: str
@@ -68,6 +72,8 @@ class ChainLink(TypedDict):
     effect_fact_id: int
     cause: str
     effect: str
+    cause_status: str
+    effect_status: str
     confidence: float
     method: str
     created_at: str
@@ -171,6 +177,13 @@ class CreatedNamespace(TypedDict):
     slug: str
 
 
+class Decision(TypedDict):
+    id: int
+    decision: Literal["ruling", "correction", "confirmation", "rejection", "link", "update"]
+    at: str
+    detail: str | None
+
+
 class Done(TypedDict):
     ok: bool
 
@@ -178,6 +191,10 @@ class Done(TypedDict):
 class Entity(TypedDict):
     name: str
     depth: int
+
+
+class EntityName(TypedDict):
+    name: str
 
 
 class Episode(TypedDict):
@@ -196,6 +213,12 @@ class Episode(TypedDict):
     source: str | None
     tags: list[str]
     ref: str | None
+    metadata: dict[str, Any] | None
+
+
+class ErasedUser(TypedDict):
+    ok: bool
+    erased: int
 
 
 class Explanation(TypedDict):
@@ -235,6 +258,7 @@ class Fact(TypedDict):
     valid_from: str
     valid_until: str | None
     superseded_by: int | None
+    outdated_by: int | None
     episode_ids: list[int]
     strain: float
     coherence: str
@@ -258,6 +282,7 @@ class Forgotten(TypedDict):
     message: str
     forgotten: list[Gone]
     shortened_episode_ids: list[int]
+    still_held: list[Gone]
     candidates: list[Hit]
 
 
@@ -355,9 +380,12 @@ class Hit(TypedDict):
     speaker: NotRequired[str]
     role: NotRequired[str]
     session: NotRequired[str]
+    metadata: NotRequired[dict[str, Any]]
     confidence: NotRequired[float]
     valid_until: NotRequired[str]
     superseded_by: NotRequired[int]
+    outdated_by: NotRequired[int]
+    outdated: NotRequired[list[Outdated]]
     strain: NotRequired[float]
     coherence: NotRequired[str]
     reason: NotRequired[str]
@@ -434,6 +462,23 @@ class Linked(TypedDict):
     relation: str
 
 
+class ListedUpdate(TypedDict):
+    id: int
+    namespace: str
+    namespace_id: int
+    status: str
+    reasoner: str
+    confidence: float | None
+    old_id: int
+    new_id: int
+    old_quote: str
+    new_quote: str
+    old_speaker: str | None
+    new_speaker: str | None
+    old_occurred_at: str
+    new_occurred_at: str
+
+
 class Mention(TypedDict):
     id: int
     type: str
@@ -448,6 +493,12 @@ class Namespace(TypedDict):
     name: str
     description: str
     created_at: str
+
+
+class Outdated(TypedDict):
+    text: str
+    status: str
+    by: int | None
 
 
 class Pack(TypedDict):
@@ -501,14 +552,51 @@ class PatternSource(TypedDict):
     content: str
 
 
+class Preview(TypedDict):
+    id: int
+    type: str
+    content: str
+    status: str
+    outdated: list[dict[str, str]]
+    episode_id: int | None
+    said_by: str | None
+    said_at: str
+    quote: str | None
+    causes: int
+    effects: int
+
+
+class Profile(TypedDict):
+    text: str
+    episode_ids: list[int]
+    left_out: int
+
+
+class ProfileDone(TypedDict):
+    ok: bool
+    message: str
+
+
+class PromptMemory(TypedDict):
+    profile: dict[str, list[str]]
+    relevant: dict[str, list[str]]
+
+
 class Purged(TypedDict):
     ok: bool
     erased: int
+    still_held: list[Gone]
 
 
 class Queued(TypedDict):
     ok: bool
     episodes: int
+
+
+class RelatedNote(TypedDict):
+    id: int
+    content: str
+    occurred_at: str
 
 
 class Relationship(TypedDict):
@@ -527,6 +615,7 @@ class Relationship(TypedDict):
 class Remembered(TypedDict):
     id: int
     message: str
+    related: list[RelatedNote]
 
 
 class RememberedMany(TypedDict):
@@ -544,6 +633,9 @@ class Restorable(TypedDict):
     namespace: str
     forgotten_at: str
     erased_at: str
+    occurred_at: str
+    content: str | None
+    speaker: str | None
 
 
 class Restored(TypedDict):
@@ -568,11 +660,25 @@ class RolledBack(TypedDict):
     erased: int
 
 
+class Statement(TypedDict):
+    id: int
+    namespace: str
+    episode_id: int
+    content: str
+    group: str
+    status: str
+    pinned: bool
+    occurred_at: str
+    speaker: str | None
+    outdated_by: str | None
+
+
 class Stats(TypedDict):
     counts: dict[str, int]
     by_status: dict[str, dict[str, int]]
     pending: int
     pending_seconds: float
+    unjudged: int
     parked: int
     last_run_at: str | None
     last_error: str | None
@@ -592,6 +698,7 @@ class Summary(TypedDict):
     episodes_read: int
     facts_created: int
     facts_deduplicated: int
+    claims_held: int
     pending: int
     parked: int
     duration: str
@@ -613,3 +720,9 @@ class Summary(TypedDict):
     facts_expired: int
     llm_calls: int
     errors: list[str]
+
+
+class Undone(TypedDict):
+    ok: bool
+    id: int
+    message: str
