@@ -32,6 +32,9 @@ TIMEOUT_SECONDS = 10
 
 
 class Reranker(Protocol):
+    # How much it is given for one query, which is counted once for each passage.
+    most_characters: int
+
     def load(self) -> object: ...
 
     async def score(self, query: str, passages: Sequence[str]) -> list[float]: ...
@@ -45,6 +48,9 @@ def open_reranker(settings: Settings) -> Reranker:
 
 
 class CrossEncoder:
+    # Its time grows with the text, so it reads about 20 short passages or 6 long ones.
+    most_characters = 4500
+
     def __init__(self, name: str, cache: Path) -> None:
         self._name = name
         self._cache = cache
@@ -84,6 +90,8 @@ class CrossEncoder:
 
 class RerankEndpoint:
     """The protocol of Cohere, Jina, vLLM and llama.cpp, or that of Text Embeddings Inference."""
+
+    most_characters = 30_000
 
     def __init__(self, url: str, settings: Settings) -> None:
         url = url.rstrip("/")

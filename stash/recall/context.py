@@ -19,10 +19,10 @@ PAUSE = 6 * 3600
 Places = NDArray[np.intp]
 
 
-def talk(passages: Sequence[Candidate]) -> Floats:
-    """1 for each turn of a conversation. One voice alone is likelier a list of unrelated notes."""
+def conversations(passages: Sequence[Candidate]) -> set[int | None]:
+    """The threads with several voices. One voice alone is likelier a list of unrelated notes."""
     heard = Counter(thread for thread, _ in {(p.thread, p.voice) for p in passages if p.voice})
-    return np.array([heard[p.thread] > 1 for p in passages], np.float32)
+    return {thread for thread, voices in heard.items() if voices > 1}
 
 
 def supplied(

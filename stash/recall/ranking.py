@@ -106,11 +106,14 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
     openings = {c.record_id: place for place, c in enumerate(candidates) if c.start == 0}
     opening = np.array([openings.get(id_, place) for id_, place in best.items()])
 
-    talk = context.talk(passages)
+    conversations = context.conversations(passages)
+    talk = np.array([p.thread in conversations for p in passages], np.float32)
     traits = np.array([p.traits for p in passages])
     voice = query.keywords.voice
     gains = (
-        context.supplied(query.weights, aspects[:, lifted], passages, traits) if talk.any() else {}
+        context.supplied(query.weights, aspects[:, lifted], passages, traits)
+        if conversations
+        else {}
     )
     signals = {
         "words": words[lifted],

@@ -168,6 +168,21 @@ async def test_a_rerank_endpoint_reorders_when_asked(database_url, model, field)
         assert "not reranked" in reply.notices[0]
 
 
+async def test_a_reranker_reads_a_short_turn_after_the_last_unless_that_is_forgotten(
+    database_url, model
+):
+    model.intercept = lambda request: Response(503, {})
+    async with open_stash(database_url, reranker=f"{model.url}/rerank") as stash:
+        await stash.remember("Any pets?", speaker="Osei")
+        await stash.remember("A beagle", speaker="Marit")
+        secret = await stash.remember("Mine is Quillon", speaker="Osei")
+        await stash.remember("Sweet name", speaker="Marit")
+        await stash.call("forget", id=secret)
+        await stash.call("recall", query="beagle", rerank=True)
+    documents = model.requests[0].body["documents"]
+    assert sorted(documents) == ["A beagle Sweet name", "Any pets?", "Any pets? A beagle"]
+
+
 async def test_rerank_needs_no_setting(stash):
     await stash.remember("The spare key is under the mat")
     await stash.remember("Lunch was soup")
