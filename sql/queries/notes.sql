@@ -27,7 +27,7 @@ ORDER BY r.id DESC;
 
 -- name: citing
 -- Hidden notes count too: they come back if they are restored.
-SELECT n.id, n.about_id AS subject_id, s.source_id AS episode_id, r.status AS bearing
+SELECT n.id, n.about_id AS subject_id, s.source_id AS episode_id, r.status AS effect
 FROM stash.sources s
 JOIN stash.notes n ON n.namespace_id = :namespace_id AND n.id = s.record_id
 JOIN stash.records r ON r.namespace_id = :namespace_id AND r.id = n.id
@@ -49,7 +49,7 @@ SELECT ARRAY(
 
 -- name: evidence
 -- What the notes about one subject rest on, oldest first.
-SELECT n.status AS bearing, n.confidence AS weight,
+SELECT n.status AS effect, n.confidence AS weight,
        evidence.id, evidence.kind, evidence.occurred_at, e.session
 FROM (
     SELECT * FROM stash.live_notes WHERE namespace_id = :namespace_id AND about_id = :id

@@ -1,4 +1,4 @@
--- name: standing
+-- name: stored
 -- These facts, and those in contradiction with them that had not closed before `since`.
 WITH wanted AS (
     SELECT id, bool_or(named) AS named

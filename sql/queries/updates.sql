@@ -48,7 +48,7 @@ FROM unnest(:old_ids::bigint[], :old_quotes::text[], :new_ids::bigint[], :new_qu
      LATERAL (SELECT ARRAY(SELECT stash.facts_of(:namespace_id, new_id, new_quote))) new (ids)
 ORDER BY place;
 
--- name: witnesses
+-- name: stating
 -- The episodes that state a fact, newest first.
 SELECT episode_id AS id, quote, start FROM stash.testimony
 WHERE namespace_id = :namespace_id AND record_id = :id

@@ -83,7 +83,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Witness:
+class SourceEpisode:
     """An episode, as the gates see it."""
 
     id: int
@@ -149,9 +149,13 @@ def claims_held_back(episode: NewEpisode) -> list[str]:
     if not episode.claims:
         return []
     said_at = episode.occurred_at or datetime.now(UTC)
-    witness = Witness(0, episode.content, said_at, said_at, episode.speaker, episode.role)
-    statements = read_claims(episode.claims, witness.words.text, episode.speaker, said_at)
-    results = (judge(Proposal(0, statement, claimed=True), witness) for statement in statements)
+    source_episode = SourceEpisode(
+        0, episode.content, said_at, said_at, episode.speaker, episode.role
+    )
+    statements = read_claims(episode.claims, source_episode.words.text, episode.speaker, said_at)
+    results = (
+        check(Proposal(0, statement, claimed=True), source_episode) for statement in statements
+    )
     return [
         f'The fact "{claim.entity} {claim.property} {claim.value}" is held back. '
         + held.reason.rpartition(": ")[2].capitalize()
@@ -160,7 +164,7 @@ def claims_held_back(episode: NewEpisode) -> list[str]:
     ]
 
 
-def judge(proposal: Proposal, episode: Witness) -> Promoted | Held | None:
+def check(proposal: Proposal, episode: SourceEpisode) -> Promoted | Held | None:
     """Promote a proposal or hold it. Misreadings by the rules, and of cut text, are dropped."""
     if not proposal.claimed and MARK in proposal.statement.content + proposal.statement.value:
         return None
@@ -199,7 +203,7 @@ def _quote(proposal: Proposal, text: str) -> Quote | None:
     return found
 
 
-def _unsupported(proposal: Proposal, sentence: str, episode: Witness) -> str | None:
+def _unsupported(proposal: Proposal, sentence: str, episode: SourceEpisode) -> str | None:
     statement = proposal.statement
     if proposal.verdict is Verdict.INSUFFICIENT:
         return "insufficient: the model found that the episode does not establish it."
@@ -214,7 +218,7 @@ def _unsupported(proposal: Proposal, sentence: str, episode: Witness) -> str | N
     return english.objection(statement, sentence, check_subject=proposal.claimed)
 
 
-def _gives_value(proposal: Proposal, sentence: str, episode: Witness) -> bool:
+def _gives_value(proposal: Proposal, sentence: str, episode: SourceEpisode) -> bool:
     """Say whether the value's numbers are in its sentence, and its names and most words nearby."""
     statement = proposal.statement
     value = _without_dates(statement.value, statement).strip()
@@ -234,7 +238,7 @@ def _gives_value(proposal: Proposal, sentence: str, episode: Witness) -> bool:
     return not any(word.is_name for word in absent) and 2 * len(absent) < max(len(words), 1)
 
 
-def _names_entity(proposal: Proposal, episode: Witness) -> bool:
+def _names_entity(proposal: Proposal, episode: SourceEpisode) -> bool:
     """Say whether the entity is in the text. A model may add common nouns, as in "the project"."""
     words = words_of(proposal.statement.entity.replace("_", " "))
     around = Vocabulary(f"{episode.speaker or ''} {proposal.context}")
@@ -243,7 +247,7 @@ def _names_entity(proposal: Proposal, episode: Witness) -> bool:
     return 2 * len(named) <= len(words) and not any(map(_is_number, absent))
 
 
-def _tempered(proposal: Proposal, sentence: str, episode: Witness) -> Statement:
+def _tempered(proposal: Proposal, sentence: str, episode: SourceEpisode) -> Statement:
     """Return the statement, claiming no more than its episode does."""
     statement = proposal.statement
     # A claim is worded in English, which suits no other language.
@@ -264,7 +268,7 @@ def _tempered(proposal: Proposal, sentence: str, episode: Witness) -> Statement:
     return statement
 
 
-def _is_faithful(proposal: Proposal, sentence: str, episode: Witness) -> bool:
+def _is_faithful(proposal: Proposal, sentence: str, episode: SourceEpisode) -> bool:
     """Say whether a model's wording adds no name or number, and other words only for a reason."""
     statement = proposal.statement
     content = _without_dates(statement.content, statement)

@@ -1,15 +1,11 @@
 """An update says that a statement of one episode outdates a statement of an earlier one."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 
 from stash.domain.evidence import Evidence
-from stash.domain.gates import Policy
 from stash.domain.statements import Relation
-
-# Clocks and time zones differ by this much, as in `stash.begins`.
-_SKEW = timedelta(days=1)
 
 
 class Status(StrEnum):
@@ -67,19 +63,3 @@ class Update:
 def overlap(one: str, other: str) -> bool:
     """Whether two quotes from one episode are of the same statement, as in `stash.overlap`."""
     return bool(one and other) and (one in other or other in one)
-
-
-def needs_agreement(old: Evidence, new: Evidence) -> bool:
-    """Whether a rule that sets two statements against each other must wait for the judge.
-
-    A language model's reading, a person's assertion and a caller's `exclusive` stand by themselves.
-    """
-    if old.episode_id == new.episode_id or new.policy in (Policy.ASSERTED, Policy.IMPORTED):
-        return False
-    # A pack meets what was here before it at once, whichever of the two is older.
-    if old.adopted_at and new.support.stored_at < old.adopted_at:
-        return False
-    if new.support.occurred_at - new.support.stored_at > _SKEW:
-        return True
-    is_exclusive = any(one.origin == "claimed" and one.statement.exclusive for one in (old, new))
-    return new.origin.startswith(("builtin/", "claimed")) and not is_exclusive

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from stash.domain.english import read_assertion, relate
 from stash.domain.episodes import NewEpisode
 from stash.domain.evidence import Evidence
-from stash.domain.gates import Policy, Witness
+from stash.domain.gates import Policy, SourceEpisode
 from stash.domain.records import ASSERTED, Kind, NewRecord
 from stash.domain.statements import Relation, Statement
 from stash.knowledge import indexing, rulings
@@ -44,7 +44,7 @@ async def record(change: Change, runtime: Runtime, draft: Draft) -> Evidence:
     """Store the episode that records an assertion."""
     [episode_id] = await store_episodes(change, runtime.index, [draft.episode], [draft.prepared])
     [row] = await change.rows("evidence.episodes", ids=[episode_id])
-    support = Witness(**row).support(draft.statement.confidence)
+    support = SourceEpisode(**row).support(draft.statement.confidence)
     statement = replace(draft.statement, quote="")
     return Evidence(
         episode_id, 0, statement, draft.episode.content, support, Policy.ASSERTED, ASSERTED, start=0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stash.database.queries import Row
 from stash.domain.confidence import weigh
 from stash.domain.evidence import Evidence
-from stash.domain.gates import PROMOTION, Gate, Held, Policy, Witness, meaning
+from stash.domain.gates import PROMOTION, Gate, Held, Policy, SourceEpisode, meaning
 from stash.domain.records import Kind, NewRecord, Source
 from stash.knowledge import indexing
 from stash.knowledge.indexing import Embedded
@@ -23,7 +23,7 @@ _POOLED = 50
 
 
 class NewClaim(NamedTuple):
-    episode: Witness
+    episode: SourceEpisode
     position: int
     held: Held
     origin: str

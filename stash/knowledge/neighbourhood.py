@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 
 from stash.domain.english import relate
 from stash.domain.evidence import Evidence
+from stash.domain.judgements import Recorded
 from stash.domain.statements import Relation
-from stash.domain.timeline import Ending, Recorded, Rulings
+from stash.domain.timeline import Ending, Rulings
 from stash.domain.updates import BINDING, Update
 from stash.store import contradictions, evidence, facts, topics, updates
 from stash.store.changes import Change
 from stash.store.contradictions import Pair
-from stash.store.facts import Standing
+from stash.store.facts import StoredFact
 from stash.store.topics import Nominee
 
 ALWAYS = datetime(1, 1, 2, tzinfo=UTC)
@@ -20,7 +21,7 @@ ALWAYS = datetime(1, 1, 2, tzinfo=UTC)
 
 @dataclass(frozen=True, slots=True)
 class Neighbourhood:
-    facts: dict[int, Standing]
+    facts: dict[int, StoredFact]
     pairs: list[Pair]
     evidence: list[Evidence]
     # For each fact, the time before which repeats were left unread.
@@ -30,16 +31,12 @@ class Neighbourhood:
     updates: list[Update]
 
     @property
-    def contradictions(self) -> set[frozenset[int]]:
-        return {frozenset(pair.ends) for pair in self.pairs if not pair.forgotten}
-
-    @property
     def recorded(self) -> Recorded:
         found: dict[int, dict[int, Relation]] = {}
         for pair in self.pairs:
             old = self.facts.get(pair.old_id)
             replaced = old and old.placement.superseded_by == pair.new_id
-            if (replaced or pair.open) and not (pair.asserted or pair.forgotten):
+            if (replaced or pair.open) and not pair.forgotten:
                 relation = Relation.REPLACES if replaced else Relation.CONFLICTS
                 found.setdefault(pair.new_id, {})[pair.old_id] = relation
         return found
@@ -76,20 +73,20 @@ async def gather(
     for nominee in await topics.nominate(change, [*new, *distinct.values()]):
         if nominee.fact_id not in related and _bears_on(nominee):
             related.add(nominee.fact_id)
-    standing = await facts.standing(change, related, since)
-    pairs = await contradictions.of_facts(change, standing)
+    stored = await facts.stored(change, related, since)
+    pairs = await contradictions.of_facts(change, stored)
     ruled = {fact_id for pair in filter(_is_ruling, pairs) for fact_id in pair.ends}
-    ruled |= {fact_id for fact_id, fact in standing.items() if fact.ended_at}
+    ruled |= {fact_id for fact_id, fact in stored.items() if fact.ended_at}
     # An update may have closed a fact by way of any of its evidence.
     read_since = {
         i: ALWAYS if i in ruled or i in fact_ids or fact.placement.closed_at else since
-        for i, fact in standing.items()
+        for i, fact in stored.items()
     }
     unread = {fact_id: at for fact_id, at in read_since.items() if fact_id not in fact_ids}
-    filed = [one for one in filed if one.fact_id in standing] + await evidence.load(change, unread)
+    filed = [one for one in filed if one.fact_id in stored] + await evidence.load(change, unread)
     known += await updates.of_episodes(change, {one.episode_id for one in filed} - episode_ids)
     known = list({update.id: update for update in known}.values())
-    return Neighbourhood(standing, pairs, filed, read_since, ruled, known)
+    return Neighbourhood(stored, pairs, filed, read_since, ruled, known)
 
 
 def _bears_on(nominee: Nominee) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stash.domain.english import relate, terms
 from stash.domain.evidence import Evidence
-from stash.domain.gates import Held, Policy, Promoted, Proposal, Witness, judge
+from stash.domain.gates import Held, Policy, Promoted, Proposal, SourceEpisode, check
 from stash.domain.statements import Relation
 from stash.knowledge import claims, indexing
 from stash.knowledge.claims import CLAIMED, NewClaim
@@ -48,7 +48,7 @@ async def apply(
     unless a person asserted it, forgot it, ruled on it or built on it.
     """
     rows = await change.rows("evidence.episodes", ids=list(set(episode_ids)))
-    episodes = {row["id"]: Witness(**row) for row in rows}
+    episodes = {row["id"]: SourceEpisode(**row) for row in rows}
     corrected = [episode.corrects_id for episode in episodes.values() if episode.corrects_id]
     before: dict[int | None, list[Filed]] = defaultdict(list)
     for taken in await evidence.filed(change, [*episodes, *corrected]):
@@ -56,7 +56,7 @@ async def apply(
         if taken.policy in (Policy.ASSERTED, Policy.IMPORTED):
             episodes.pop(taken.episode_id, None)
 
-    passed, held = await asyncio.to_thread(_judge, proposals, episodes, origin)
+    passed, held = await asyncio.to_thread(_check, proposals, episodes, origin)
     supported = await claims.keep(change, runtime, list(episodes), held, embedded)
     found = list(dict.fromkeys([*passed.values(), *supported]))
     earlier = {
@@ -79,17 +79,17 @@ async def apply(
     return Outcome(reconciled.counts, fact_ids)
 
 
-def _judge(
-    proposals: Sequence[Proposal], episodes: Mapping[int, Witness], origin: str
+def _check(
+    proposals: Sequence[Proposal], episodes: Mapping[int, SourceEpisode], origin: str
 ) -> tuple[dict[int, Evidence], list[NewClaim]]:
     """The evidence that each proposal gives, by its place in the list, and what was held back."""
-    judged: dict[int, dict[int, Promoted | Held]] = defaultdict(dict)
+    checked: dict[int, dict[int, Promoted | Held]] = defaultdict(dict)
     for at, proposal in enumerate(proposals):
-        if (episode := episodes.get(proposal.episode_id)) and (result := judge(proposal, episode)):
-            judged[episode.id][at] = result
+        if (episode := episodes.get(proposal.episode_id)) and (result := check(proposal, episode)):
+            checked[episode.id][at] = result
     passed: dict[int, Evidence] = {}
     held: list[NewClaim] = []
-    for episode_id, results in judged.items():
+    for episode_id, results in checked.items():
         episode = episodes[episode_id]
         claimed: list[int] = []
         for position, at in enumerate(sorted(results, key=lambda at: results[at].start or 0)):

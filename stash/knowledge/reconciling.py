@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from stash.domain.evidence import Evidence
+from stash.domain.judgements import Judgements
 from stash.domain.timeline import replay
 from stash.knowledge.indexing import Embedded
 from stash.knowledge.neighbourhood import gather
@@ -49,14 +50,8 @@ async def reconcile(
         if not (since := min(filter(None, times), default=None)):
             break
         around = await gather(change, new, touched_ids, since)
-        spans = replay(
-            [*around.evidence, *new],
-            around.endings(),
-            around.rulings,
-            around.updates,
-            around.contradictions,
-            around.recorded,
-        )
+        judgements = Judgements(around.updates, around.recorded)
+        spans = replay([*around.evidence, *new], around.endings(), around.rulings, judgements)
         writer = TimelineWriter(change, runtime, around, spans, touched_ids)
         await writer.write(embedded or {})
         reconciled.counts.update(writer.counts)

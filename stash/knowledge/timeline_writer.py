@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from stash.domain.confidence import Faded, Strength, last_expiry, weigh
 from stash.domain.records import Kind, NewRecord, Source
-from stash.domain.timeline import Span, disputes, heirs
+from stash.domain.spans import Span
+from stash.domain.timeline import disputes, heirs
 from stash.domain.updates import Status
 from stash.knowledge import indexing
 from stash.knowledge.indexing import Embedded
@@ -73,10 +74,12 @@ class TimelineWriter:
 
     async def _nominate(self) -> None:
         """Ask the judge about the clashes that rest on a rule alone."""
+        asked = {(u.old_id, u.old_quote, u.new_id, u.new_quote) for u in self.around.updates}
         pairs = {
             (Source(old.episode_id, old.quote), Source(new.episode_id, new.quote)): new
             for span in self.spans
             for old, new in span.unjudged
+            if (old.episode_id, old.quote, new.episode_id, new.quote) not in asked
         }
         if pairs:
             nominations = [

@@ -85,7 +85,7 @@ async def decide(change: Change, runtime: Runtime, found: Sequence[Update], stat
 async def statements_of(change: Change, record: Record) -> list[Source]:
     """Where a fact is stated, newest first. An episode stands for all that it says."""
     if record.kind is Kind.FACT:
-        return [Source(**row) for row in await change.rows("updates.witnesses", id=record.id)]
+        return [Source(**row) for row in await change.rows("updates.stating", id=record.id)]
     return [Source(record.id, record.content, 0)]
 
 

@@ -48,7 +48,7 @@ class Placement(NamedTuple):
     closed_at: datetime | None
 
 
-class Standing(NamedTuple):
+class StoredFact(NamedTuple):
     """A fact as it is stored."""
 
     placement: Placement
@@ -88,16 +88,16 @@ async def entity_keys(
     return keys
 
 
-async def standing(change: Change, ids: Collection[int], since: datetime) -> dict[int, Standing]:
+async def stored(change: Change, ids: Collection[int], since: datetime) -> dict[int, StoredFact]:
     """These facts, and their partners in contradiction that had not closed before `since`."""
     if not ids:
         return {}
     return {
-        row["id"]: Standing(
+        row["id"]: StoredFact(
             Placement(*(row[name] for name in Placement._fields)),
-            *(row[name] for name in Standing._fields[1:]),
+            *(row[name] for name in StoredFact._fields[1:]),
         )
-        for row in await change.rows("timeline.standing", ids=list(ids), since=since)
+        for row in await change.rows("timeline.stored", ids=list(ids), since=since)
     }
 
 

@@ -7,8 +7,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from stash.domain.evidence import Evidence
+from stash.domain.spans import Span
 from stash.domain.statements import Statement
-from stash.domain.timeline import COMPARED, Span
+from stash.domain.timeline import COMPARED
 from stash.store.changes import Change
 from stash.store.evidence import read_statement
 

@@ -14,10 +14,10 @@ from stash.domain.gates import (
     Policy,
     Promoted,
     Proposal,
+    SourceEpisode,
     Verdict,
-    Witness,
+    check,
     claims_held_back,
-    judge,
     read_claims,
 )
 from stash.domain.statements import Statement
@@ -26,13 +26,13 @@ NOW = datetime(2024, 3, 1, tzinfo=UTC)
 BEES = Statement("Odalys keeps bees", "Odalys", "keeps", "bees")
 
 
-def judged(
+def checked(
     text, statement, quote=None, role=None, speaker=None, claimed=False, verdict=None, **more
 ):
     fields = {name: getattr(statement, name) for name in ("content", "entity", "property", "value")}
     proposed = Statement(**fields | {"quote": text if quote is None else quote} | more)
-    episode = Witness(1, text, NOW, NOW, speaker, role)
-    return judge(Proposal(1, proposed, claimed, verdict), episode)
+    episode = SourceEpisode(1, text, NOW, NOW, speaker, role)
+    return check(Proposal(1, proposed, claimed, verdict), episode)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def judged(
 def test_a_quote_a_name_or_a_value_that_the_episode_lacks_holds_a_proposal_back(
     text, quote, claimed
 ):
-    assert judged(text, BEES, quote, claimed=claimed).reason.startswith("insufficient")
+    assert checked(text, BEES, quote, claimed=claimed).reason.startswith("insufficient")
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_a_quote_a_name_or_a_value_that_the_episode_lacks_holds_a_proposal_back(
     ],
 )
 def test_a_misreading_holds_a_claim_back_and_a_models_fact_keeps_to_the_sentence(text, quote):
-    assert isinstance(judged(text, BEES, quote, claimed=True), Held)
-    assert judged(text, BEES, quote).statement.content == text
+    assert isinstance(checked(text, BEES, quote, claimed=True), Held)
+    assert checked(text, BEES, quote).statement.content == text
 
 
 @pytest.mark.parametrize(
@@ -97,21 +97,21 @@ def test_a_misreading_holds_a_claim_back_and_a_models_fact_keeps_to_the_sentence
 def test_a_models_wording_is_kept_in_any_language(text, content, entity, value, date):
     date = date and datetime.fromisoformat(f"2024-{date}T00:00Z")
     statement = Statement(content, entity, "property", value)
-    result = judged(text, statement, text.rpartition("here. ")[2], speaker="Elena", date=date)
+    result = checked(text, statement, text.rpartition("here. ")[2], speaker="Elena", date=date)
     assert isinstance(result, Promoted)
     assert result.statement.content == content
 
 
 @pytest.mark.parametrize("content", ["Elena wohnt in Ulm bei Bo.", "Elena wohnt seit 9 in Ulm."])
 def test_a_name_or_a_number_that_a_model_adds_gives_way_to_the_quote(content):
-    result = judged("Ich wohne in Ulm.", Statement(content, "Elena", "in", "Ulm"), speaker="Elena")
+    result = checked("Ich wohne in Ulm.", Statement(content, "Elena", "in", "Ulm"), speaker="Elena")
     assert result.statement.content == "Elena: Ich wohne in Ulm."
 
 
 def test_a_quote_has_its_place_in_the_whole_episode():
     block = memory_block.render({"": ["She keeps bees."]}, 100)
     text = f"{block}\nAna is here. She keeps bees. Odalys is here. She keeps bees."
-    assert judged(text, BEES, "She keeps bees.").start == text.rindex("She")
+    assert checked(text, BEES, "She keeps bees.").start == text.rindex("She")
 
 
 def test_a_caller_can_be_told_which_claims_will_be_held_back():
@@ -143,7 +143,7 @@ def test_each_claim_finds_its_own_line_of_a_long_table():
     ],
 )
 def test_a_supported_proposal_passes_in_any_language(text, entity, prop, value):
-    result = judged(text, Statement(text, entity, prop, value))
+    result = checked(text, Statement(text, entity, prop, value))
     assert isinstance(result, Promoted)
     assert result.statement.content == text
 
@@ -153,68 +153,68 @@ def test_a_supported_proposal_passes_in_any_language(text, entity, prop, value):
 )
 def test_a_number_must_be_the_one_in_the_text(entity, value):
     statement = Statement(f"{entity} has {value}", entity, "disk", value)
-    assert isinstance(judged("node-17 has 40 GB on 2.3.1", statement), Held)
+    assert isinstance(checked("node-17 has 40 GB on 2.3.1", statement), Held)
 
 
 @pytest.mark.parametrize("added", ["in Eskdale", "per user", "for their honey"])
 def test_wording_that_adds_to_the_episode_gives_way_to_the_quote(added):
     embellished = Statement(f"Odalys keeps bees {added}", "Odalys", "keeps", "bees")
-    assert judged("Odalys keeps bees.", embellished).statement.content == "Odalys keeps bees."
+    assert checked("Odalys keeps bees.", embellished).statement.content == "Odalys keeps bees."
 
 
 def test_a_quote_is_stored_as_the_episode_has_it():
-    result = judged("Well: ODALYS  keeps\nbees!", BEES, "Odalys keeps bees.")
+    result = checked("Well: ODALYS  keeps\nbees!", BEES, "Odalys keeps bees.")
     assert result.statement.quote == "ODALYS  keeps\nbees"
 
 
 def test_a_claim_in_another_language_is_found_by_its_value_and_keeps_that_language():
     text = "青岚项目的备份保存在三号仓库。"
     [claim] = read_claims([Claim("青岚项目", "位置", "三号仓库")], text, None, NOW)
-    assert judged(text, claim, claim.quote, claimed=True).statement.content == text
+    assert checked(text, claim, claim.quote, claimed=True).statement.content == text
 
 
 def test_a_models_change_stands_unless_it_is_still_to_come():
-    assert judged("Odalys keeps bees", BEES, changed=True).statement.changed
+    assert checked("Odalys keeps bees", BEES, changed=True).statement.changed
     later = NOW.replace(month=4)
-    assert not judged("Odalys keeps bees", BEES, changed=True, date=later).statement.changed
+    assert not checked("Odalys keeps bees", BEES, changed=True, date=later).statement.changed
 
 
 def test_a_denial_needs_a_denial():
-    assert judged("Odalys keeps bees", BEES, claimed=True, negated=True).gate
+    assert checked("Odalys keeps bees", BEES, claimed=True, negated=True).gate
     off = Statement("Vantry's guest logins is false", "Vantry", "guest_logins", "false")
-    assert judged("Vantry allows guest logins", off, claimed=True).gate
-    assert judged("Vantry does not allow guest logins", off, claimed=True).policy
+    assert checked("Vantry allows guest logins", off, claimed=True).gate
+    assert checked("Vantry does not allow guest logins", off, claimed=True).policy
 
 
 @pytest.mark.parametrize("role", ["assistant", "tool", "model", "ai", "function"])
 def test_captured_text_makes_no_fact(role):
-    assert judged("Odalys keeps bees", BEES, role=role, claimed=True).gate is Gate.SOURCE
+    assert checked("Odalys keeps bees", BEES, role=role, claimed=True).gate is Gate.SOURCE
 
 
 @pytest.mark.parametrize("verdict", [Verdict.CONTRADICTED, Verdict.INSUFFICIENT])
 def test_a_model_can_hold_a_claim_back(verdict):
-    held = judged("Odalys keeps bees", BEES, claimed=True, verdict=verdict)
+    held = checked("Odalys keeps bees", BEES, claimed=True, verdict=verdict)
     assert held.reason.startswith(verdict)
 
 
 def test_a_model_can_confirm_a_paraphrase_but_not_a_number():
     confirmed = {"claimed": True, "verdict": Verdict.ENTAILED}
-    assert isinstance(judged("Odalys has an apiary", BEES, **confirmed), Promoted)
+    assert isinstance(checked("Odalys has an apiary", BEES, **confirmed), Promoted)
     hives = Statement("Odalys has 12 hives", "Odalys", "hives", "12")
-    assert isinstance(judged("Odalys has an apiary", hives, **confirmed), Held)
+    assert isinstance(checked("Odalys has an apiary", hives, **confirmed), Held)
 
 
 def test_each_promotion_names_its_policy():
     def policy(exclusive):
-        return judged("Odalys keeps bees", BEES, exclusive=exclusive).policy
+        return checked("Odalys keeps bees", BEES, exclusive=exclusive).policy
 
     assert [policy(True), policy(False)] == [Policy.ONE_VALUE, Policy.MANY_VALUES]
-    assert judged("Odalys keeps bees", BEES, confidence=0.3).gate is Gate.CONFIDENCE
+    assert checked("Odalys keeps bees", BEES, confidence=0.3).gate is Gate.CONFIDENCE
 
 
 @given(st.text(), st.text(), st.builds(Statement, st.text(), st.text(), st.text(), st.text()))
 def test_whatever_passes_quotes_its_episode(before, quote, statement):
-    result = judged(before + quote, statement, quote)
+    result = checked(before + quote, statement, quote)
     if isinstance(result, Promoted):
         assert result.statement.quote
         assert result.statement.quote in before + quote

@@ -21,9 +21,9 @@ async def only(stash, operation):
     return record
 
 
-def finding(subject, bearing, confidence=0.95, **fields):
+def finding(subject, effect, confidence=0.95, **fields):
     """A model that finds this in every episode."""
-    about = {"subject": subject, "bearing": bearing, "confidence": confidence}
+    about = {"subject": subject, "effect": effect, "confidence": confidence}
     return answering(
         review=lambda data: {
             "findings": [
@@ -163,7 +163,7 @@ async def test_one_model_call_serves_goals_failures_and_hypotheses(reasoned, mod
             {"episode": episode["id"], "quote": episode["text"], "confidence": 0.95}
             | {
                 "subject": data[told[episode["text"]][0]][0]["id"],
-                "bearing": told[episode["text"]][1],
+                "effect": told[episode["text"]][1],
             }
             for episode in data["episodes"]
             if episode["text"] in told
@@ -185,11 +185,11 @@ async def test_one_model_call_serves_goals_failures_and_hypotheses(reasoned, mod
     [
         ("thanks!", {}),
         ("The cache was resized", {"quote": "The cache causes the checkout timeouts"}),
-        ("The cache causes the checkout timeouts", {"bearing": "complete"}),
+        ("The cache causes the checkout timeouts", {"effect": "complete"}),
     ],
 )
 async def test_a_model_cannot_move_a_hypothesis_without_evidence(reasoned, model, text, fields):
-    model.chat = finding(1, **{"bearing": "supports"} | fields)
+    model.chat = finding(1, **{"effect": "supports"} | fields)
     await reasoned.call("create_hypothesis", **GUESS)
     await reasoned.remember(text)
     await drain(reasoned)

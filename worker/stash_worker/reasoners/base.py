@@ -67,7 +67,7 @@ class Subject:
     """The episodes that a hypothesis was drawn from, which cannot also be evidence for it."""
 
 
-class Bearing(StrEnum):
+class Effect(StrEnum):
     PROGRESS = "progress"
     COMPLETE = "complete"
     REPEAT = "repeat"
@@ -76,7 +76,7 @@ class Bearing(StrEnum):
 
 
 class Judgement(NamedTuple):
-    bearing: Bearing
+    effect: Effect
     weight: float
 
 
@@ -84,7 +84,7 @@ class Finding(NamedTuple):
     episode_id: int
     subject_id: int
     quote: str
-    bearing: Bearing
+    effect: Effect
     weight: float
 
 

@@ -11,7 +11,7 @@ from stash.settings import Settings
 from stash.store import hypotheses, records
 from stash.store.changes import Change
 from stash.store.hypotheses import HypothesisStatus
-from stash_worker.reasoners.base import Bearing
+from stash_worker.reasoners.base import Effect
 from stash_worker.stage import ANY_CHANGE, Batch, Counts, Plan, Stage
 
 _OPEN = ("proposed", "testing")
@@ -82,8 +82,8 @@ async def _think(batch: Batch) -> Plan:
 
 
 def _balance(prior: float, evidence: Sequence[Any], settings: Settings) -> _Balance:
-    supporting = [row for row in evidence if row["bearing"] == Bearing.SUPPORTS]
-    refuting = [row for row in evidence if row["bearing"] == Bearing.REFUTES]
+    supporting = [row for row in evidence if row["effect"] == Effect.SUPPORTS]
+    refuting = [row for row in evidence if row["effect"] == Effect.REFUTES]
     support, refutation = _combined(supporting), _combined(refuting)
     confidence = weigh(prior, support, refutation)
     if support > refutation and confidence >= settings.hypothesis_auto_confirm_threshold:

@@ -14,7 +14,7 @@ from stash.store import cascade, records
 from stash.store.changes import Change
 from stash_worker import derived
 from stash_worker.material import as_episodes
-from stash_worker.reasoners.base import Bearing, Episode, Finding, Reasoner, Subject
+from stash_worker.reasoners.base import Effect, Episode, Finding, Reasoner, Subject
 from stash_worker.stage import NEW, Batch, Counts, Event, Plan, Stage
 
 # Of each kind. Older failures are found by meaning.
@@ -22,11 +22,11 @@ _NEWEST_SUBJECTS = 200
 _EARLIER = Options(limit=8, min_score=0.3)
 _NOTE_TOKENS = 80
 _LABELS = {
-    Bearing.PROGRESS: "Progress",
-    Bearing.COMPLETE: "Suggested complete",
-    Bearing.REPEAT: "Repeated",
-    Bearing.SUPPORTS: "Supports",
-    Bearing.REFUTES: "Refutes",
+    Effect.PROGRESS: "Progress",
+    Effect.COMPLETE: "Suggested complete",
+    Effect.REPEAT: "Repeated",
+    Effect.SUPPORTS: "Supports",
+    Effect.REFUTES: "Refutes",
 }
 
 
@@ -59,10 +59,10 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
         return not is_report and episode.id in batch.ids
 
     open_to = [s for s in subjects.values() if any(may_bear(e, s) for e in episodes.values())]
-    bearing = [e for e in episodes.values() if any(may_bear(e, s) for s in open_to)]
-    if not bearing:
+    effect = [e for e in episodes.values() if any(may_bear(e, s) for s in open_to)]
+    if not effect:
         return Plan()
-    review = await reasoner.review(bearing, open_to)
+    review = await reasoner.review(effect, open_to)
     findings = _one_each(
         [f for f in review.findings if may_bear(episodes[f.episode_id], subjects[f.subject_id])],
         subjects,
@@ -125,11 +125,11 @@ async def _write(
     change: Change,
 ) -> Counts:
     known = {
-        (row["episode_id"], row["subject_id"], row["bearing"]): row["id"]
+        (row["episode_id"], row["subject_id"], row["effect"]): row["id"]
         for row in await change.rows("notes.citing", ids=[f.episode_id for f in findings])
     }
     keys = {
-        finding: (finding.episode_id, finding.subject_id, finding.bearing) for finding in findings
+        finding: (finding.episode_id, finding.subject_id, finding.effect) for finding in findings
     }
     found_again = [known[key] for key in keys.values() if key in known]
     await derived.drop_leftovers(change, Kind.NOTE, redone, found_again, origin)
@@ -137,13 +137,13 @@ async def _write(
     ids = await change.add([_note(f, episodes[f.episode_id], origin) for f in new])
     await change.run("notes.add", ids=ids, about_ids=[finding.subject_id for finding in new])
 
-    def subjects_with(*bearings: Bearing) -> int:
-        return len({finding.subject_id for finding in new if finding.bearing in bearings})
+    def subjects_with(*effects: Effect) -> int:
+        return len({finding.subject_id for finding in new if finding.effect in effects})
 
     return {
-        "goals_annotated": subjects_with(Bearing.PROGRESS, Bearing.COMPLETE),
-        "goals_suggested_complete": subjects_with(Bearing.COMPLETE),
-        "failure_repeats_detected": sum(finding.bearing is Bearing.REPEAT for finding in new),
+        "goals_annotated": subjects_with(Effect.PROGRESS, Effect.COMPLETE),
+        "goals_suggested_complete": subjects_with(Effect.COMPLETE),
+        "failure_repeats_detected": sum(finding.effect is Effect.REPEAT for finding in new),
     }
 
 
@@ -151,8 +151,8 @@ def _note(finding: Finding, episode: Episode, origin: str) -> NewRecord:
     words = shorten(" ".join(finding.quote.split()), _NOTE_TOKENS)
     return NewRecord(
         Kind.NOTE,
-        f"{_LABELS[finding.bearing]} ({episode.occurred_at:%Y-%m-%d}): {words}",
-        finding.bearing,
+        f"{_LABELS[finding.effect]} ({episode.occurred_at:%Y-%m-%d}): {words}",
+        finding.effect,
         round(finding.weight, 2),
         episode.occurred_at,
         origin=origin,

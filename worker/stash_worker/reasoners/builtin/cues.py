@@ -35,7 +35,7 @@ def is_past(word: Word) -> bool:
     return bool(word.form & (Form.PAST | Form.PARTICIPLE)) or word.lower.endswith("ed")
 
 
-class Wording:
+class AnalysedText:
     def __init__(self, text: str) -> None:
         self.text = text
         self.words: list[Word] = split_words(text)
@@ -58,7 +58,7 @@ class Wording:
     def has(self, *cues: Cue) -> bool:
         return any(cue.occur_in(self.lower) for cue in cues)
 
-    def adds(self, cue: Cue, other: "Wording") -> bool:
+    def adds(self, cue: Cue, other: "AnalysedText") -> bool:
         """Whether it has a phrase of the cue that the other text does not use itself."""
         return any(self.lower[span.start] not in other.lower for span in cue.spans(self.lower))
 

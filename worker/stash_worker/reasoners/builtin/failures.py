@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from stash_worker.reasoners.base import Bearing, Judgement
+from stash_worker.reasoners.base import Effect, Judgement
 from stash_worker.reasoners.builtin import cues
-from stash_worker.reasoners.builtin.cues import Wording
+from stash_worker.reasoners.builtin.cues import AnalysedText
 
 Cosine = Callable[[str, str], float]
 
@@ -12,7 +12,9 @@ _MOST = 0.6
 _SAME_INCIDENT_COSINE = 0.6
 
 
-def judge(sentence: Wording, attempt: Wording, reason: Wording, cosine: Cosine) -> Judgement | None:
+def judge(
+    sentence: AnalysedText, attempt: AnalysedText, reason: AnalysedText, cosine: Cosine
+) -> Judgement | None:
     what = attempt.terms - cues.TROUBLE.terms
     why = reason.terms - cues.TROUBLE.terms
     if len(sentence.terms & (what | why)) < 2 or not _reports_trouble(sentence):
@@ -29,9 +31,9 @@ def judge(sentence: Wording, attempt: Wording, reason: Wording, cosine: Cosine) 
             and cosine(sentence.text, f"{attempt.text}. {reason.text}") >= _SAME_INCIDENT_COSINE
         )
     )
-    return Judgement(Bearing.REPEAT, 0.7) if repeats else None
+    return Judgement(Effect.REPEAT, 0.7) if repeats else None
 
 
-def _reports_trouble(sentence: Wording) -> bool:
+def _reports_trouble(sentence: AnalysedText) -> bool:
     is_advice = cues.ADVICE.length_at(sentence.lower) > 0
     return sentence.has(cues.TROUBLE, cues.AGAIN) and not (is_advice or sentence.has(cues.RELIEF))

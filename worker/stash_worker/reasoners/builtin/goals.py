@@ -3,9 +3,9 @@
 from rapidfuzz.distance import Levenshtein
 
 from stash.domain.english import Form, stem, terms
-from stash_worker.reasoners.base import Bearing, Judgement
+from stash_worker.reasoners.base import Effect, Judgement
 from stash_worker.reasoners.builtin import cues
-from stash_worker.reasoners.builtin.cues import Wording, is_past
+from stash_worker.reasoners.builtin.cues import AnalysedText, is_past
 
 # Shares of the goal's terms.
 _ABOUT_IT = 0.4
@@ -13,12 +13,12 @@ _MOST_OF_IT = 0.6
 _ALL_OF_IT = 0.75
 
 
-def judge(sentence: Wording, goal: Wording) -> Judgement | None:
+def judge(sentence: AnalysedText, goal: AnalysedText) -> Judgement | None:
     share = sentence.share_of(goal.terms)
     if share < _ABOUT_IT or len(sentence.terms & goal.terms) < min(2, len(goal.terms)):
         return None
     if _reaches(sentence, goal):
-        return Judgement(Bearing.COMPLETE, 0.8)
+        return Judgement(Effect.COMPLETE, 0.8)
     if (
         share < _MOST_OF_IT
         and stem(goal.lower[0]) not in sentence.terms
@@ -30,10 +30,10 @@ def judge(sentence: Wording, goal: Wording) -> Judgement | None:
         for word in sentence.words
         if word.lower not in goal.lower
     )
-    return Judgement(Bearing.PROGRESS, 0.4 + 0.3 * share) if reports_work else None
+    return Judgement(Effect.PROGRESS, 0.4 + 0.3 * share) if reports_work else None
 
 
-def _reaches(sentence: Wording, goal: Wording) -> bool:
+def _reaches(sentence: AnalysedText, goal: AnalysedText) -> bool:
     """Goals open with their verb: "Ship the importer" is reached by "shipped the importer"."""
     verb = stem(goal.lower[0])
     did_it = any(stem(word.lower) == verb and is_past(word) for word in sentence.words)
@@ -47,7 +47,7 @@ def _reaches(sentence: Wording, goal: Wording) -> bool:
     )
 
 
-def _is_about_another(sentence: Wording, goal: Wording, verb: str) -> bool:
+def _is_about_another(sentence: AnalysedText, goal: AnalysedText, verb: str) -> bool:
     """It has another word in the place of one of the goal's: "search" for "billing", 15 for 16."""
     ignored = cues.DONE.terms | {verb}
     wanted, said = ([t for t in terms(each.text) if t not in ignored] for each in (goal, sentence))

@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from stash.domain.english import read_assertion, read_episode, relate, terms
 from stash.domain.statements import Relation, Statement
-from stash_worker.reasoners.base import Bearing, Episode, Judgement
+from stash_worker.reasoners.base import Effect, Episode, Judgement
 from stash_worker.reasoners.builtin import cues
-from stash_worker.reasoners.builtin.cues import Wording
+from stash_worker.reasoners.builtin.cues import AnalysedText
 
 _CLAUSE_BREAK = re.compile(r"[,;:]\s|\s(?:[-–—]|but|although|though|whereas|while|so)\s")
 # A plain statement makes a hypothesis likely. It takes a second occasion, or a test, to settle it.
@@ -19,7 +19,7 @@ _TESTED = 0.9
 HINT = 0.15
 
 
-def judge(sentence: Wording, hypothesis: Wording, episode: Episode) -> Judgement | None:
+def judge(sentence: AnalysedText, hypothesis: AnalysedText, episode: Episode) -> Judgement | None:
     claimed = hypothesis.terms - cues.DOUBT.terms - cues.CAUSING.terms
     if sentence.share_of(claimed) < 0.5:
         return None
@@ -27,30 +27,32 @@ def judge(sentence: Wording, hypothesis: Wording, episode: Episode) -> Judgement
     if sentence.adds(cues.INQUIRY, hypothesis) and not tested:
         return None
     if len(claimed) >= 2 and claimed <= sentence.terms:
-        bearing = _by_polarity(sentence, hypothesis, claimed)
+        effect = _by_polarity(sentence, hypothesis, claimed)
     else:
-        bearing = _by_value(sentence, hypothesis, episode)
+        effect = _by_value(sentence, hypothesis, episode)
     is_one_instance = hypothesis.has(cues.UNIVERSAL) and not sentence.has(cues.UNIVERSAL)
-    if bearing is Bearing.SUPPORTS and is_one_instance:
-        return Judgement(bearing, HINT)
-    return Judgement(bearing, _TESTED if tested else STATEMENT_WEIGHT) if bearing else None
+    if effect is Effect.SUPPORTS and is_one_instance:
+        return Judgement(effect, HINT)
+    return Judgement(effect, _TESTED if tested else STATEMENT_WEIGHT) if effect else None
 
 
-def _by_polarity(sentence: Wording, hypothesis: Wording, claimed: frozenset[str]) -> Bearing | None:
+def _by_polarity(
+    sentence: AnalysedText, hypothesis: AnalysedText, claimed: frozenset[str]
+) -> Effect | None:
     """The sentence has all the hypothesis's terms, so what is left is whether it denies them."""
     if sentence.adds(cues.DENIED, hypothesis):
-        return Bearing.REFUTES
-    clauses = [Wording(clause) for clause in _CLAUSE_BREAK.split(sentence.text)]
+        return Effect.REFUTES
+    clauses = [AnalysedText(clause) for clause in _CLAUSE_BREAK.split(sentence.text)]
     whole = next((clause for clause in clauses if claimed <= clause.terms), None)
     if whole is None and sentence.negated:
         return None  # It is not clear what the denial is about.
     said = whole or sentence
     if not _has_same_roles(said, hypothesis, claimed):
         return None
-    return Bearing.SUPPORTS if said.negated == hypothesis.negated else Bearing.REFUTES
+    return Effect.SUPPORTS if said.negated == hypothesis.negated else Effect.REFUTES
 
 
-def _has_same_roles(said: Wording, hypothesis: Wording, claimed: frozenset[str]) -> bool:
+def _has_same_roles(said: AnalysedText, hypothesis: AnalysedText, claimed: frozenset[str]) -> bool:
     """Not "B reports to A" for "A reports to B", nor a cause for its effect."""
     if not hypothesis.has(cues.CAUSING):
         ours, theirs = (
@@ -64,21 +66,21 @@ def _has_same_roles(said: Wording, hypothesis: Wording, claimed: frozenset[str])
     return not (supposed and stated) or not supposed.isdisjoint(stated)
 
 
-def _cause(wording: Wording) -> frozenset[str]:
+def _cause(wording: AnalysedText) -> frozenset[str]:
     if backward := next(cues.RESULTING.spans(wording.lower), None):
-        return Wording(wording.text[wording.words[backward.start].start :]).terms
+        return AnalysedText(wording.text[wording.words[backward.start].start :]).terms
     forward = next(cues.CAUSING.spans(wording.lower))
-    return Wording(wording.text[: wording.words[forward.start].start]).terms
+    return AnalysedText(wording.text[: wording.words[forward.start].start]).terms
 
 
-def _by_value(sentence: Wording, hypothesis: Wording, episode: Episode) -> Bearing | None:
+def _by_value(sentence: AnalysedText, hypothesis: AnalysedText, episode: Episode) -> Effect | None:
     """As facts are compared: the same in other words, or another value for the same property."""
     supposed = _supposed(hypothesis.text, datetime.now(UTC).date())
     stated = _stated(sentence.text, episode.speaker, episode.occurred_at)
     relations = {relate(supposed, statement) for statement in stated}
     if Relation.SAME in relations:
-        return Bearing.SUPPORTS
-    return Bearing.REFUTES if relations - {Relation.COEXISTS} else None
+        return Effect.SUPPORTS
+    return Effect.REFUTES if relations - {Relation.COEXISTS} else None
 
 
 # Each sentence meets many hypotheses, and each hypothesis many sentences.

@@ -8,7 +8,7 @@ from stash.domain.english import terms
 from stash.domain.statements import MENTIONED
 from stash_worker.reasoners.base import Conjecture, Fact, Pattern
 from stash_worker.reasoners.builtin import cues
-from stash_worker.reasoners.builtin.cues import Wording, is_past
+from stash_worker.reasoners.builtin.cues import AnalysedText, is_past
 
 # Two of anything is a coincidence.
 FEWEST = 3
@@ -40,7 +40,7 @@ def patterns(new: Sequence[Fact], known: Sequence[Fact]) -> Iterator[Pattern]:
 
 
 def is_trouble(fact: Fact) -> bool:
-    predicate = Wording(_predicate(fact) or "")
+    predicate = AnalysedText(_predicate(fact) or "")
     return predicate.has(cues.TROUBLE) and not predicate.has(cues.RELIEF)
 
 
@@ -48,7 +48,7 @@ def _shared_trait(facts: Sequence[Fact]) -> Iterator[Pattern]:
     first = facts[0]
     has_own_verb = terms(first.property) and terms(first.value)
     # "Is great" and "has a plan" are true of too much to be worth saying.
-    if not (has_own_verb or Wording(f"is {first.value}").names or is_trouble(first)):
+    if not (has_own_verb or AnalysedText(f"is {first.value}").names or is_trouble(first)):
         return
     members = _listed([_named(fact) for fact in facts])
     if predicate := _predicate(first):
@@ -68,7 +68,7 @@ def _conjecture(facts: Sequence[Fact]) -> Conjecture | None:
             "Compare the incidents' times and logs, and what the affected parts share.",
         )
     predicate = _predicate(first)
-    if not predicate or is_past(Wording(predicate).words[0]):
+    if not predicate or is_past(AnalysedText(predicate).words[0]):
         return None  # What happened to some says nothing of the rest.
     kind, *other_kinds = {fact.entity_key.rpartition(" ")[2] for fact in facts}
     if not other_kinds and all(map(_has_article, facts)):

@@ -8,7 +8,7 @@ from stash.domain.english import is_tentative, sentences
 from stash.domain.records import Kind
 from stash_worker.reasoners.base import Episode, Finding, Judgement, Subject
 from stash_worker.reasoners.builtin import failures, goals, hypotheses
-from stash_worker.reasoners.builtin.cues import Wording
+from stash_worker.reasoners.builtin.cues import AnalysedText
 
 _LONGEST_SENTENCE = 1000
 
@@ -35,19 +35,19 @@ def _weight(finding: Finding) -> float:
     return finding.weight
 
 
-def _assertions(text: str) -> Iterator[Wording]:
+def _assertions(text: str) -> Iterator[AnalysedText]:
     for sentence in sentences(text):
         if len(sentence) <= _LONGEST_SENTENCE and not is_tentative(sentence):
-            yield Wording(sentence)
+            yield AnalysedText(sentence)
 
 
 @lru_cache(maxsize=2000)
-def _wording(text: str) -> Wording:
-    return Wording(text[:_LONGEST_SENTENCE])
+def _wording(text: str) -> AnalysedText:
+    return AnalysedText(text[:_LONGEST_SENTENCE])
 
 
 def _judge(
-    sentence: Wording, episode: Episode, subject: Subject, cosine: failures.Cosine
+    sentence: AnalysedText, episode: Episode, subject: Subject, cosine: failures.Cosine
 ) -> Judgement | None:
     text = _wording(subject.text)
     if subject.kind is Kind.GOAL:

@@ -8,18 +8,18 @@ from stash.domain.english import is_tentative, terms
 from stash.domain.grounding import locate, words_of
 from stash.domain.records import Kind
 from stash.domain.text import shorten
-from stash_worker.reasoners.base import Bearing, Episode, Finding, Review, Subject
+from stash_worker.reasoners.base import Effect, Episode, Finding, Review, Subject
 from stash_worker.reasoners.builtin import cues, hypotheses
-from stash_worker.reasoners.builtin.cues import Wording
+from stash_worker.reasoners.builtin.cues import AnalysedText
 from stash_worker.reasoners.model.access import Ask
 from stash_worker.reasoners.model.prompts import Task, excerpt, pack, without_blanks
 from stash_worker.reasoners.model.replies import AnyCase, Confidence, Item, Text, in_doubt
 
 _LISTS = {Kind.FAILURE: "failures", Kind.GOAL: "goals", Kind.HYPOTHESIS: "hypotheses"}
 _BEARINGS = {
-    Kind.GOAL: (Bearing.PROGRESS, Bearing.COMPLETE),
-    Kind.FAILURE: (Bearing.REPEAT,),
-    Kind.HYPOTHESIS: (Bearing.SUPPORTS, Bearing.REFUTES),
+    Kind.GOAL: (Effect.PROGRESS, Effect.COMPLETE),
+    Kind.FAILURE: (Effect.REPEAT,),
+    Kind.HYPOTHESIS: (Effect.SUPPORTS, Effect.REFUTES),
 }
 _SUBJECT_TOKENS = 80
 _MOST_CALLS = 3
@@ -30,7 +30,7 @@ class _Finding(Item):
     episode: int
     subject: int
     quote: Text
-    bearing: Annotated[Literal["progress", "complete", "repeat", "supports", "refutes"], AnyCase]
+    effect: Annotated[Literal["progress", "complete", "repeat", "supports", "refutes"], AnyCase]
     confidence: Confidence = 0.5
 
 
@@ -103,26 +103,26 @@ def _data(episodes: Sequence[dict[str, Any]], subjects: dict[int, Subject]) -> d
 
 
 def _checked(item: _Finding, episode: Episode, subject: Subject) -> Finding | None:
-    """The episode must hold the quote, and the bearing must suit the subject."""
-    bearing = Bearing(item.bearing)
+    """The episode must hold the quote, and the effect must suit the subject."""
+    effect = Effect(item.effect)
     quote = locate(item.quote, episode.text)
-    if not quote or bearing not in _BEARINGS[subject.kind] or item.confidence < _LEAST_CONFIDENCE:
+    if not quote or effect not in _BEARINGS[subject.kind] or item.confidence < _LEAST_CONFIDENCE:
         return None
     # A word or two can show something only by naming it.
     if len(words_of(quote.text)) < 3 and _terms(subject).isdisjoint(terms(quote.text)):
         return None
     weight = item.confidence
-    if subject.kind is Kind.HYPOTHESIS and not _is_outright(quote.text, subject, bearing, episode):
+    if subject.kind is Kind.HYPOTHESIS and not _is_outright(quote.text, subject, effect, episode):
         # A confirmed hypothesis becomes a fact, so one inference must not settle it.
         weight = min(weight, hypotheses.STATEMENT_WEIGHT)
-    return Finding(episode.id, subject.id, quote.text, bearing, weight)
+    return Finding(episode.id, subject.id, quote.text, effect, weight)
 
 
-def _is_outright(quote: str, subject: Subject, bearing: Bearing, episode: Episode) -> bool:
+def _is_outright(quote: str, subject: Subject, effect: Effect, episode: Episode) -> bool:
     """Say whether the quote states or denies the hypothesis in so many words."""
-    said, hypothesis = Wording(quote), Wording(subject.text)
+    said, hypothesis = AnalysedText(quote), AnalysedText(subject.text)
     if is_tentative(quote):
         return False
     if by_rule := hypotheses.judge(said, hypothesis, episode):
-        return by_rule.bearing is bearing and by_rule.weight >= hypotheses.STATEMENT_WEIGHT
+        return by_rule.effect is effect and by_rule.weight >= hypotheses.STATEMENT_WEIGHT
     return said.share_of(hypothesis.terms) >= 0.5 and said.has(cues.VERIFIED, cues.DENIED)

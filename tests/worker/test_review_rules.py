@@ -12,13 +12,13 @@ from stash_worker.reasoners.builtin.reasoner import BuiltinReasoner
 
 
 @pytest.fixture(scope="module")
-def bearing():
+def effect():
     reasoner = BuiltinReasoner(LocalEmbedder(cache_folder()))
 
     async def of(said, kind, text, reason=""):
         episode = Episode(2, said, datetime(2024, 5, 1, tzinfo=UTC))
         review = await reasoner.review([episode], [Subject(1, kind, text, "", text, reason)])
-        return review.findings[0].bearing if review.findings else None
+        return review.findings[0].effect if review.findings else None
 
     return of
 
@@ -62,8 +62,8 @@ MIGRATE = "Migrate the billing database to Postgres 16"
         ("Ship the mobile app", "The mobile app is live in both stores", "complete"),
     ],
 )
-async def test_goals(bearing, goal, said, expected):
-    assert await bearing(said, Kind.GOAL, goal) == expected
+async def test_goals(effect, goal, said, expected):
+    assert await effect(said, Kind.GOAL, goal) == expected
 
 
 DEPLOY = ("Deployed on Friday without running migrations", "The schema mismatch broke checkout")
@@ -89,8 +89,8 @@ BACKUP = ("The nightly backup failed", "The disk was full")
         (BACKUP, "The nightly backup runs at 02:00.", None),
     ],
 )
-async def test_failures(bearing, failure, said, expected):
-    assert await bearing(said, Kind.FAILURE, *failure) == expected
+async def test_failures(effect, failure, said, expected):
+    assert await effect(said, Kind.FAILURE, *failure) == expected
 
 
 CACHE = "The checkout timeouts are probably caused by the cache"
@@ -115,5 +115,5 @@ CACHE = "The checkout timeouts are probably caused by the cache"
         ("Odalys reports to Tessaly", "Tessaly reports to Odalys.", None),
     ],
 )
-async def test_hypotheses(bearing, hypothesis, said, expected):
-    assert await bearing(said, Kind.HYPOTHESIS, hypothesis) == expected
+async def test_hypotheses(effect, hypothesis, said, expected):
+    assert await effect(said, Kind.HYPOTHESIS, hypothesis) == expected
