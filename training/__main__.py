@@ -24,7 +24,7 @@ SAMPLED = (0.8, 0.55, 0.35, 0.3)
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--output", type=Path, default=ADAPTER)
     arguments = parser.parse_args()
     random.seed(0)
