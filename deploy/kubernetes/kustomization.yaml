@@ -9,4 +9,4 @@ images:
   # Build the Dockerfile, push the image, and name it here.
   - name: stash
     newName: registry.example/stash
-    newTag: "0.1.0"
+    newTag: "0.2.0"
