@@ -12,7 +12,7 @@ from stash.domain.memory_block import hit_line, line_cost
 from stash.recall.index import Index
 
 # A statement that the worker was less sure of is shown only for a request that it bears on.
-LEAST_WEIGHT = 0.5
+LEAST_WEIGHT = 0.35
 # The most statements of each tier that are ever read.
 MOST_STATEMENTS = 1000
 PINNED = "Pinned"
