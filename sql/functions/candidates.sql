@@ -28,6 +28,7 @@ CREATE FUNCTION stash.candidates(
 #variable_conflict use_column
 DECLARE
     near varbit := binary_quantize(asked);
+    is_foreign constant integer := 32;
     -- The cheap score. The query's terms are worth 1 in all, and the rest are set against that.
     -- They only choose what is ranked, so they were set by hand to keep the evidence among it.
     meaning_weight constant float8 := 3;
@@ -54,7 +55,10 @@ BEGIN
                    SELECT sum(share) FROM unnest(words, shares) AS w (word, share)
                    WHERE terms @@ word
                ) ELSE 0 END
-               - meaning_weight * CASE WHEN space = model AND second_sketch IS NOT NULL
+               - meaning_weight * CASE
+                   WHEN space = model AND second_sketch IS NOT NULL AND traits & is_foreign > 0
+                   THEN (second_sketch <~> second_near) / 768
+                   WHEN space = model AND second_sketch IS NOT NULL
                    THEN (1 - second_model_share) * (sketch <~> near) / 384
                         + second_model_share * (second_sketch <~> second_near) / 768
                    ELSE coalesce((sketch <~> near) / 384, unrelated) END AS match,

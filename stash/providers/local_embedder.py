@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stash.providers import conversion
-from stash.providers.onnx import Floats, OnnxModel, fetch, unit
+from stash.providers.onnx import TOKENIZER, Floats, OnnxModel, fetch, unit
+from stash.providers.unigram import Unigram
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "onnx/model_quantized.onnx"
@@ -53,7 +54,13 @@ class LocalEmbedder:
             return self._model
 
     def _open(self) -> OnnxModel:
-        return OnnxModel(fetch(MODEL, WEIGHTS, self._cache), WEIGHTS, MAX_TOKENS)
+        model = OnnxModel(fetch(MODEL, WEIGHTS, self._cache), WEIGHTS, MAX_TOKENS)
+        model.tokenizer.encode("")  # It is made on first use, which `knows` must not wait for.
+        return model
+
+    def _split(self, model: OnnxModel, text: str) -> tuple[list[int], list[str]]:
+        encoding = model.tokenizer.encode(text)
+        return encoding.ids, model.tokenizer.decode_tokens(encoding)[1:-1]
 
     def knows(self, word: str) -> bool:
         """Whether the word is one of the model's 25,000 or so whole English words."""
@@ -62,11 +69,8 @@ class LocalEmbedder:
     def encode(self, text: str) -> Embedding:
         """Blocks for about a millisecond a sentence. Reads the first `MAX_TOKENS` pieces."""
         model = self._model or self.load()
-        encoding = model.tokenizer.encode(text)
-        states = model.run(encoding.ids, encoding.type_ids)
-        pieces = model.tokenizer.decode_tokens(encoding)[1:-1]
-        if pieces and pieces[0].startswith("▁"):  # SentencePiece marks the starts of words.
-            pieces = [piece[1:] if piece.startswith("▁") else f"##{piece}" for piece in pieces]
+        ids, pieces = self._split(model, text)
+        states = model.run(ids, [0] * len(ids))
         return Embedding(unit(states.mean(axis=0)), pieces, unit(states[1:-1]))
 
     async def embed(self, texts: Sequence[str]) -> list[Embedding]:
@@ -82,6 +86,7 @@ class MultilingualEmbedder(LocalEmbedder):
     def __init__(self, name: str, cache: Path) -> None:
         super().__init__(cache)
         self._source = MULTILINGUAL if name == MULTILINGUAL.name else conversion.Pretrained(name)
+        self._unigram: Unigram | None = None
         # `stash.unembedded` tells a local model from a remote one by this prefix.
         self.space = f"local:{name}"
 
@@ -91,4 +96,12 @@ class MultilingualEmbedder(LocalEmbedder):
 
     def _open(self) -> OnnxModel:
         folder = conversion.converted(self._source, self._cache)
+        self._unigram = Unigram.read(folder / TOKENIZER)
         return OnnxModel(folder, conversion.WEIGHTS, MAX_TOKENS)
+
+    def _split(self, model: OnnxModel, text: str) -> tuple[list[int], list[str]]:
+        if not self._unigram:
+            return super()._split(model, text)
+        ids, pieces = self._unigram.encode(text, MAX_TOKENS)
+        # SentencePiece marks the starts of words, and not their continuations.
+        return ids, [piece[1:] if piece.startswith("▁") else f"##{piece}" for piece in pieces]

@@ -3,13 +3,17 @@
 import logging
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stash.domain.errors import SetupError
+
+if TYPE_CHECKING:
+    from tokenizers import CompiledTokenizer
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +49,8 @@ class OnnxModel:
 
     def __init__(self, folder: Path, weights: str, max_tokens: int) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
 
-        tokenizer = Tokenizer.from_file(folder / TOKENIZER)
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(max_length=max_tokens)
-        self.tokenizer = tokenizer.compile()
-
+        self._folder, self._max_tokens = folder, max_tokens
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(os.cpu_count() or 1, 2)
         # A helper that spins would take the core from PostgreSQL and from other calls.
@@ -62,6 +61,15 @@ class OnnxModel:
             folder / weights, options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [given.name for given in self._session.get_inputs()]
+
+    @cached_property
+    def tokenizer(self) -> "CompiledTokenizer":
+        from tokenizers import Tokenizer, Truncation
+
+        tokenizer = Tokenizer.from_file(self._folder / TOKENIZER)
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(max_length=self._max_tokens)
+        return tokenizer.compile()
 
     def run(self, ids: Sequence[int], type_ids: Sequence[int]) -> Floats:
         """One text at a time: a quantised model's output would depend on the rest of a batch."""

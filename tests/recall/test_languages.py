@@ -4,6 +4,11 @@ import pytest
 
 from stash.domain.english.search import is_foreign
 from stash.domain.errors import UnavailableError
+from stash.providers.conversion import WEIGHTS, converted
+from stash.providers.local_embedder import MULTILINGUAL
+from stash.providers.onnx import OnnxModel
+from stash.providers.unigram import Unigram
+from stash.settings import Settings
 from tests.recall.test_providers import drain, waiting
 from tests.support.in_process import open_stash
 from tests.support.postgres import execute
@@ -35,6 +40,21 @@ def test_names_code_and_borrowed_words_are_not_another_language():
         "Δt = 3 µs",
     ]
     assert not any(map(is_foreign, english))
+
+
+def test_the_small_tokenizer_splits_as_the_library_does():
+    folder = converted(MULTILINGUAL, Settings().cache)
+    library = OnnxModel(folder, WEIGHTS, 64).tokenizer
+    unigram = Unigram.read(folder / "tokenizer.json")
+    texts = [
+        *INFLECTED.values(),
+        "房贷每月还8600。",
+        "मुझे मूंगफली से एलर्जी है",
+        "ｆｕｌｌ  width\n🐝",
+        "a " * 99,
+    ]
+    for text in texts:
+        assert unigram.encode(text, 64)[0] == library.encode(text).ids
 
 
 async def test_inflected_words_are_found_with_no_second_model(database_url):

@@ -81,10 +81,13 @@ _OTHER_SCRIPT = re.compile(r"[\u0370-\u1cff\u1f00-\u1fff\u3040-\ud7af]{2,}")
 
 
 def traits_of(text: str) -> int:
-    traits: int = sum(trait for trait, sign in _SHOWN_BY.items() if sign.search(text))
+    if is_foreign(text):  # The other signs are those of English.
+        traits = Trait.FOREIGN + Trait.ASKS * bool(_SHOWN_BY[Trait.ASKS].search(text))
+    else:
+        traits = sum(trait for trait, sign in _SHOWN_BY.items() if sign.search(text))
     if len(text) < 150 and _BARE_QUESTION.fullmatch(text.strip()):
         traits |= Trait.ASKS | Trait.ONLY_ASKS
-    return int(traits | Trait.FOREIGN if is_foreign(text) else traits)
+    return int(traits)
 
 
 def traits_sought(query: str) -> int:
