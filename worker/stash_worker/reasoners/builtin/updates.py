@@ -14,7 +14,7 @@ from stash_worker.reasoners.comparisons import Compared, Comparison, Outdating
 
 ORIGIN = "judge/1"
 # The probability at which the judge finds an update alone, and at which it agrees with a rule.
-FINDS, AGREES = 0.8, 0.3
+FINDS, AGREES = 0.7, 0.3
 
 
 async def compare(runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared:
