@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stash.domain.records import Kind
+from stash.providers.onnx import Floats
 from stash.recall import hits
 from stash.recall.aspects import Query, understand
 from stash.recall.candidates import Candidate, Second, fetch, list_period
@@ -37,6 +38,8 @@ class Found(NamedTuple):
     notices: list[str]
     # Whether hits were shortened or left out for the sake of `max_tokens`.
     is_cut: bool = False
+    # The query's local embedding, if the search needed one.
+    vector: Floats | None = None
 
 
 async def search(index: Index, namespace_ids: Sequence[int], text: str, options: Options) -> Found:
@@ -50,14 +53,16 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
         keywords = await read_keywords(connection, namespace_ids, text, options, index.local)
         lists = keywords.asks_for_list and options.shows(Kind.EPISODE)
         listed = await list_period(connection, namespace_ids, keywords, options) if lists else []
+    vector = None
     if listed or (lists and not keywords.times.is_ambiguous) or not keywords.size:
         ranked = in_order(listed)
     else:
-        ranked = rank(*await gather(index, namespace_ids, keywords, options, notices))
+        query, candidates = await gather(index, namespace_ids, keywords, options, notices)
+        ranked, vector = rank(query, candidates), query.english.vector
         if ranked and options.rerank:
             ranked = await rerank(index, text, ranked, notices)
     if not ranked:
-        return Found([], notices)
+        return Found([], notices, vector=vector)
 
     # Hits merge, so a page takes a few more records than it has places, and at times many more.
     for best in (ranked[: options.limit + SPARE], ranked):
@@ -73,7 +78,7 @@ async def search(index: Index, namespace_ids: Sequence[int], text: str, options:
             break
     hits.cite(page, ranked)
     shown, is_cut = pack(page, keywords.searched, options.max_tokens)
-    return Found(shown, notices, is_cut)
+    return Found(shown, notices, is_cut, vector)
 
 
 async def gather(
