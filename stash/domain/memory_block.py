@@ -24,16 +24,16 @@ _FRAMING = re.compile(r"<(?=\W{0,8}(?:stash\W?memory|system(?:\W?reminder)?\b)|\
 
 def hit_line(hit: Mapping[str, Any]) -> str:
     """A hit of `recall`, with its date and whatever casts doubt on it."""
-    notes = [str(hit["occurred_at"])[:10]] if hit.get("occurred_at") else []
+    notes = [hit["occurred_at"].date().isoformat()]
     if (speaker := hit.get("speaker")) and not hit["content"].startswith(speaker):
         notes.append(speaker)
-    if not is_trusted(hit.get("role")) and hit["role"] != speaker:
+    if hit.get("role") not in (None, speaker) and not is_trusted(hit["role"]):
         notes.append(hit["role"])
     if hit.get("type") not in (None, "episode", "fact"):
         notes.append(hit["type"])
     if hit.get("status") not in (None, "current"):
         notes.append(hit["status"])
-    return f"[{', '.join(notes)}] {hit['content']}" if notes else str(hit["content"])
+    return f"[{', '.join(notes)}] {hit['content']}"
 
 
 def line_cost(line: str) -> int:

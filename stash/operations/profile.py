@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import cast
 
+from pgvector import HalfVector
 from pydantic import Field
 from typing_extensions import TypedDict
 
@@ -62,7 +63,8 @@ class Done(TypedDict):
 
 async def _entries(call: Call, named: InNamespaces, query: str | None = None) -> list[list[Row]]:
     scope = await call.covered(named.namespaces)
-    vector = await reading.embed(call.runtime.index, query) if query else None
+    embedded = await call.runtime.index.local.embed([query] if query else [])
+    vector = HalfVector(embedded[0].vector) if embedded else None
     async with call.runtime.database.connect() as connection:
         return await reading.foremost(connection, scope, vector)
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from pgvector import HalfVector
+
 from stash.database.queries import Row
 from stash.domain.english import own_sentences
 from stash.domain.memory_block import FRAME_TOKENS, hit_line
@@ -52,12 +54,17 @@ class Block:
         """Read the profile, whose last tier fills it up to `share`, and what `query` finds."""
         room = self.max_tokens - FRAME_TOKENS
         budgets = (room, int(CRITICAL_SHARE * room), int(share * room))
-        reading = [self._foremost(budgets)]
-        reading += [self._found(query), self._nearest(query)] if query else []
-        standing, *relevant = await asyncio.gather(*reading)
+        standing, (hits, sentences, nearest) = await asyncio.gather(
+            self._foremost(budgets), self._relevant(query)
+        )
         self.shown, self.profile = profile.fit(standing, budgets, name)
-        for heading, entries in zip(("Relevant", "May also apply"), relevant, strict=False):
-            self.add(heading, entries)
+        taken = {row["first_id"] for row in self.shown}
+        entries = await self.current(sentences + [row for row in nearest if row["id"] not in taken])
+        entries += ([hit | {"first_id": hit["id"]}] for hit in hits if hit["type"] != Kind.EPISODE)
+        places = {hit["id"]: place for place, hit in enumerate(hits)}
+        found = [entry for entry in entries if entry[0]["first_id"] in places]
+        self.add("Relevant", sorted(found, key=lambda entry: places[entry[0]["first_id"]]))
+        self.add("May also apply", (each for each in entries if each[0]["first_id"] not in places))
 
     def add(self, heading: str, entries: Iterable[Entry]) -> None:
         """Add a section of what is not shown yet. Sentences of one episode share a line."""
@@ -82,6 +89,8 @@ class Block:
         return set(terms(row["content"])).issubset(known)
 
     async def current(self, rows: Sequence[Row]) -> list[Entry]:
+        if not rows:
+            return []
         async with self.index.database.connect() as connection:
             return await profile.bring_up_to_date(connection, rows)
 
@@ -90,42 +99,37 @@ class Block:
         async with self.index.database.connect() as connection:
             return await profile.foremost(connection, self.scope, limits=limits)
 
-    async def _nearest(self, query: str) -> list[Entry]:
-        vector = await profile.embed(self.index, query)
-        async with self.index.database.connect() as connection:
-            rows = await connection.rows(
-                "standing.nearest",
-                namespace_ids=self.scope,
-                vector=vector,
-                least_cosine=LEAST_COSINE,
-                limit=self.max_tokens // (3 * _LINE_TOKENS) + 5,
-            )
-            return await profile.bring_up_to_date(connection, rows)
-
-    async def _found(self, query: str) -> list[Entry]:
+    async def _relevant(self, query: str | None) -> tuple[list[Row], list[Row], list[Row]]:
+        """Find the hits, their sentences that bear on the query, and the statements like it."""
+        if not query:
+            return [], [], []
         options = Options(limit=self.hits, max_tokens=3 * self.max_tokens, min_score=RELEVANT)
         found = await search(self.index, self.scope, query, options)
         self.notices += found.notices
-        wanted = set(terms(query))
         # A summary only repeats its episodes.
         hits: list[Row] = [
-            dict(hit)
+            {**hit, "episode_id": next(iter(hit["episode_ids"]), None)}
             for hit in found.hits
             if hit["type"] != Kind.SUMMARY
             and hit["status"] not in ("superseded", "expired")
             and (not self.session or hit.get("session") != self.session)
         ]
+        wanted = set(terms(query))
         told = [(hit, _bearing(hit, wanted)) for hit in hits if hit["type"] == Kind.EPISODE]
         # Tool calls and their output are worth reading only if nobody put the matter into words.
         sentences = [row for hit, rows in told if not _is_tool_step(hit) for row in rows]
         sentences = sentences or [row for _, rows in told for row in rows]
-        entries = await self.current(sentences) + [
-            [hit | {"episode_id": next(iter(hit["episode_ids"]), None)}]
-            for hit in hits
-            if hit["type"] != Kind.EPISODE
-        ]
-        places = {hit["id"]: place for place, hit in enumerate(hits)}
-        return sorted(entries, key=lambda entry: places[entry[0].get("first_id", entry[0]["id"])])
+        if found.vector is None:
+            return hits, sentences, []
+        async with self.index.database.connect() as connection:
+            nearest = await connection.rows(
+                "standing.nearest",
+                namespace_ids=self.scope,
+                vector=HalfVector(found.vector),
+                least_cosine=LEAST_COSINE,
+                limit=self.max_tokens // (3 * _LINE_TOKENS) + 5,
+            )
+        return hits, sentences, nearest
 
 
 def sentences_of(episode: Mapping[str, Any], *, requests: bool = False) -> list[Row]:

@@ -9,7 +9,6 @@ from pgvector import HalfVector
 
 from stash.database.queries import Connection, Row
 from stash.domain.memory_block import hit_line, line_cost
-from stash.recall.index import Index
 
 # A statement that the worker was less sure of is shown only for a request that it bears on.
 LEAST_WEIGHT = 0.35
@@ -23,17 +22,14 @@ GROUPS = {
     "preference": "Preferences",
 }
 
+# A date and one word.
+_LEAST_LINE = 5
 _WORD = re.compile(r"[^\s.,;:!\"“”]+(?:[.,:][^\s.,;:!\"“”]+)*")
 _FILLERS = frozenset({"a", "an", "the", "please", "remember", "again", "also", "reminder"})
 _CLAUSES = re.compile(r";|\band\b")
 
 # What holds in a statement's place: itself or its replacement, or, in doubt, both.
 Entry = list[Row]
-
-
-async def embed(index: Index, query: str) -> HalfVector:
-    (embedding,) = await index.local.embed([query])
-    return HalfVector(embedding.vector)
 
 
 async def foremost(
@@ -159,6 +155,8 @@ def fit(
     taken, used = [], 0
     paid: set[object] = set()
     for entry in entries:
+        if budgets[entry[0]["tier"]] - used < _LEAST_LINE:
+            continue
         parts: dict[object, str] = {wording(row): hit_line(row) for row in entry}
         parts[heading(entry[0])] = f" {heading(entry[0])}"
         cost = sum(line_cost(text) for key, text in parts.items() if key not in paid)
