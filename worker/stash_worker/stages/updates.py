@@ -96,7 +96,7 @@ def _comparisons(
             old, new = sorted((Excerpt(*other[:5]), own), key=lambda n: (n.occurred_at, n.id))
             # What Stash itself returned is no evidence for anything.
             if old.id in episodes and new.id in episodes and new.text in episodes[new.id].text:
-                yield Comparison(old, new)
+                yield Comparison(old, new, is_nearest=other is near[0])
 
 
 async def _decide_nominations(change: Change, open_: Sequence[Update], compared: Compared) -> None:

@@ -13,8 +13,9 @@ from stash.runtime import Runtime
 from stash_worker.reasoners.comparisons import Compared, Comparison, Outdating
 
 ORIGIN = "judge/1"
-# The probability at which the judge finds an update alone, and at which it agrees with a rule.
-FINDS, AGREES = 0.7, 0.3
+# The probabilities that the judge needs: to agree with a rule, to find that the nearest note is
+# outdated, which it often is, and to find that of any other.
+AGREES, OF_NEAREST, OF_OTHERS = 0.3, 0.5, 0.9
 
 
 async def compare(runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared:
@@ -31,11 +32,12 @@ def _findings(judge: Judge, embed: likeness.Embed, pair: Comparison) -> Iterator
         return
     if not (is_english(old.text) and is_english(new.text)):
         return
+    needed = OF_NEAREST if pair.is_nearest else OF_OTHERS
     for was, now, context, _ in likeness.pairings(old.text, new.text, embed):
         # What two people each say of themselves does not clash.
         if old.speaker != new.speaker and _is_personal(was.text) and old.speaker and new.speaker:
             continue
-        if was.text != now.text and (chance := judge.outdates(was.text, context)) >= FINDS:
+        if was.text != now.text and (chance := judge.outdates(was.text, context)) >= needed:
             yield Outdating(
                 pair,
                 Source(old.id, was.text, old.start + was.start),
