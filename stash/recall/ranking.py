@@ -85,8 +85,9 @@ def in_order(listed: Sequence[Candidate]) -> list[Scored]:
 def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
     aspects, words, meaning, trust = match(query, candidates)
     only_asks = np.array([c.traits for c in candidates]) & Trait.ONLY_ASKS.value > 0
-    askers = (None, query.keywords.voice or "user") if query.keywords.is_question else ()
-    is_echo = only_asks & np.array([c.voice in askers for c in candidates])
+    conversations, asker = context.conversations(candidates), query.keywords.voice or "user"
+    is_own = np.array([c.voice == asker or c.thread not in conversations for c in candidates])
+    is_echo = only_asks & is_own & query.keywords.is_question
     credit = np.where(is_echo, ECHO_SHARE, np.where(only_asks, QUESTION_SHARE, 1)).astype("float32")
     # A reply gains from another person's question, but little from the asker's own.
     aspects = aspects * np.where(is_echo, credit, 1)
@@ -106,7 +107,6 @@ def measure(query: Query, candidates: Sequence[Candidate]) -> Measured:
     openings = {c.record_id: place for place, c in enumerate(candidates) if c.start == 0}
     opening = np.array([openings.get(id_, place) for id_, place in best.items()])
 
-    conversations = context.conversations(passages)
     talk = np.array([p.thread in conversations for p in passages], np.float32)
     traits = np.array([p.traits for p in passages])
     voice = query.keywords.voice
