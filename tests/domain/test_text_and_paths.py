@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from stash.domain import paths
 from stash.domain.durations import parse_duration
-from stash.domain.redaction import quoted_sentences, without
 from stash.domain.text import clean_text, count_tokens, shorten
 
 namespace_paths = st.lists(st.text("ab_-1", min_size=1, max_size=3), max_size=4).map(
@@ -55,10 +54,3 @@ def test_durations_add_up(hours, minutes):
 def test_a_bad_duration_shows_a_good_one(text):
     with pytest.raises(ValueError, match="such as 90s"):
         parse_duration(text)
-
-
-@given(st.permutations(["One v1.2 here.", "The code is PLUM!", "Three?", "第四句。"]))
-def test_only_the_quoted_sentence_is_taken_out(sentences):
-    text = " ".join(sentences)
-    rest = without(text, quoted_sentences(text, "code  is plum"))
-    assert "".join(rest.split()) == "".join(text.replace("The code is PLUM!", "").split())

@@ -135,6 +135,7 @@ def test_openapi_describes_arguments_and_results(service):
     assert document["components"]["schemas"][result.rpartition("/")[2]]["required"] == [
         "id",
         "message",
+        "related",
     ]
 
 

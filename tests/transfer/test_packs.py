@@ -258,8 +258,8 @@ NOT_CARRIED = {
         relationships.from_key relationships.to_key evidence.adopted_at namespaces.created_at
         namespaces.spelling namespaces.in_any_case
         contexts.updated_at topics passages term_counts record_counts reindex_queue""",
-    "rebuilt by the worker": """standing.embedding standing.is_repeated vectors links.similarity
-        memberships communities""",
+    "rebuilt by the worker": """standing.embedding standing.sketch standing.is_repeated vectors
+        links.similarity memberships communities""",
     "carried as `waiting` and `queued`": "arrivals log retries queue",
     "forgotten": """records.forgotten_at records.forgotten_with sources.withheld_for
         sources.withheld_quote redactions cuts tombstones""",

@@ -212,7 +212,8 @@ async def test_a_fact_and_what_rests_on_it_last_as_long_as_its_last_source(stash
     await stash.remember("Corwyn lives in Ashby", expires_at=soon.isoformat())
     await drain(stash)
     expiring = (
-        "SELECT kind FROM stash.records WHERE expires_at = $1 AND kind <> 'summary' ORDER BY id"
+        "SELECT kind FROM stash.records WHERE expires_at = $1 "
+        "AND kind NOT IN ('summary', 'standing') ORDER BY id"
     )
     kinds = [row["kind"] for row in await execute(stash, expiring, soon)]
     assert kinds == ["episode", "fact", "relationship"]

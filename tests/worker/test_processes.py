@@ -201,7 +201,7 @@ async def test_a_running_worker_serves_a_call_at_once_reports_it_and_goes_with_i
             time.sleep(0.05)
         await stash.remember("Tessaly owns billing", namespace="/team")
         [summary] = await stash.call("consolidate", namespaces="/team")
-        assert (summary["facts_created"], summary["llm_calls"], summary["pending"]) == (1, 1, 0)
+        assert (summary["facts_created"], summary["llm_calls"], summary["pending"]) == (1, 2, 0)
         metrics = httpx2.get(f"http://127.0.0.1:{port}/metrics").text
         assert 'consolidation_facts_created_total{namespace="/team"} 1.0' in metrics
         assert 'stash_backlog_episodes{namespace="/team"} 0.0' in metrics
