@@ -646,8 +646,9 @@ class Operations(Client):
     ) -> list[records.Hit]:
         """Search memory before you answer or act on anything that may have come up before.
         Returns episodes, facts and lessons, best first, each with a score from 0 to 1 and a
-        status. Prefer `current` to `superseded`; if a hit is `disputed`, ask the user. If every
-        score is below 0.3, memory holds nothing on the subject."""
+        status. What is `superseded` or `possibly_outdated` follows what replaced it; if a hit is
+        `disputed`, ask the user. If every score is below 0.3, memory holds nothing on the
+        subject."""
         return self._call("recall", locals())
 
     @Operation

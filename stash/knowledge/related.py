@@ -1,6 +1,6 @@
 """The stored notes that a new one may outdate, for its author to decide about."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from typing_extensions import TypedDict
 
@@ -30,10 +30,8 @@ async def related_notes(
     async with runtime.database.connect() as connection:
         rows = await related.fetch(connection, namespace_id, [episode_id], _PASSAGES)
     near = [other for others in related.rank(rows).values() for other in others]
-    older = [o for o in near if o.occurred_at <= (episode.occurred_at or datetime.now(UTC))]
-    older.sort(key=lambda other: -other.likeness)
     notes: dict[int, RelatedNote] = {}
-    for other in older:
+    for other in sorted(near, key=lambda other: -other.likeness):
         text = other.text
         for quote in other.superseded:
             text = text.replace(quote, "…")

@@ -48,8 +48,8 @@ async def recall(call: Call, arguments: Recall) -> list[Hit]:
     """Search memory before you answer or act on anything that may have come up before.
 
     Returns episodes, facts and lessons, best first, each with a score from 0 to 1 and a status.
-    Prefer `current` to `superseded`; if a hit is `disputed`, ask the user. If every score is
-    below 0.3, memory holds nothing on the subject.
+    What is `superseded` or `possibly_outdated` follows what replaced it; if a hit is `disputed`,
+    ask the user. If every score is below 0.3, memory holds nothing on the subject.
     """
     given = {name: value for name, value in arguments if name not in ("query", "namespaces")}
     given["max_tokens"] = min(arguments.max_tokens, limits.RESULT_TOKENS)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from stash.database.queries import Connection, Row
@@ -15,7 +16,7 @@ _COLUMNS = ("id", "start", "text", "at", "speaker", "superseded")
 
 
 class Related(NamedTuple):
-    """A passage of an episode that was stored earlier."""
+    """A passage of another episode."""
 
     id: int
     start: int
@@ -35,15 +36,15 @@ async def fetch(
     )
 
 
-def rank(rows: Sequence[Row]) -> dict[tuple[int, int], list[Related]]:
-    """For each episode's id and passage's start, what is near it, the most alike first."""
+def rank(rows: Sequence[Row], *, older: bool = True) -> dict[tuple[int, int], list[Related]]:
+    """By episode and start of passage, the older or newer notes near it, nearest first."""
     found: dict[tuple[int, int], list[Related]] = defaultdict(list)
-    for row in rows:
+    for row in (row for row in rows if row["is_older"] == older):
         alike = likeness(row["other_tokens"], row["tokens"], row["cosine"])
         if alike >= NEAR and is_trusted(row["other_role"]):
             other = (row[f"other_{name}"] for name in _COLUMNS)
             found[row["id"], row["start"]].append(Related._make([*other, alike]))
     return {
-        key: sorted(near, key=lambda other: (-other.likeness, -other.id))
+        key: sorted(near, key=attrgetter("likeness", "occurred_at", "id"), reverse=True)
         for key, near in found.items()
     }

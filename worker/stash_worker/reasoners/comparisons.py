@@ -23,7 +23,7 @@ class Excerpt(NamedTuple):
 class Comparison:
     old: Excerpt
     new: Excerpt
-    # No other note is as like the one that was stored later.
+    # No other note is as like the newer one.
     is_nearest: bool = False
     # The update in which a rule has related the two, if one has.
     nomination_id: int | None = None

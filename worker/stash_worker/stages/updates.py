@@ -38,7 +38,9 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
             Change(connection, batch.namespace_id, Actor("worker", NAME)), ids
         )
         nominated = [u for u in known if u.status == Status.NOMINATED and u.has_begun]
-        others = {row["other_id"] for row in rows}.union(*((u.old_id, u.new_id) for u in nominated))
+        others = {row["other_id"] for row in rows if row["is_older"]}.union(
+            *((u.old_id, u.new_id) for u in nominated)
+        )
         others -= set(
             await connection.value(
                 "updates.unreadable", namespace_id=batch.namespace_id, ids=list(others)
@@ -53,7 +55,12 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
     compared = await reasoner.compare(batch.runtime, comparisons)
     unanswered = {end.id for pair in compared.unanswered for end in (pair.old, pair.new)} & set(ids)
 
+    # An episode that arrived late may be what a newer one outdates, so that one is read again.
+    newer = await asyncio.to_thread(related.rank, rows, older=False)
+    again = {other.id for near in newer.values() for other in near}.difference(ids)
+
     async def write(change: Change) -> Counts:
+        await change.run("queue.add", ids=list(again))
         decided = [u for u in nominated if unanswered.isdisjoint((u.old_id, u.new_id))]
         await _decide_nominations(change, decided, compared)
         before = await updates.of_episodes(change, ids)
@@ -77,7 +84,6 @@ def _nomination(update: Update, episodes: Mapping[int, Episode]) -> Comparison:
 def _comparisons(
     rows: Sequence[Row], stored: Mapping[int, Record], episodes: Mapping[int, Episode]
 ) -> Iterator[Comparison]:
-    """Each pair is met once, by the episode that was stored later, whichever occurred first."""
     for (episode_id, start), near in sorted(related.rank(rows).items()):
         episode = episodes.get(episode_id)
         if not (episode and is_trusted(episode.role)):
@@ -93,10 +99,9 @@ def _comparisons(
         for other in near[:_NOMINATED]:
             if other.likeness < _NEARLY * near[0].likeness:
                 break
-            old, new = sorted((Excerpt(*other[:5]), own), key=lambda n: (n.occurred_at, n.id))
             # What Stash itself returned is no evidence for anything.
-            if old.id in episodes and new.id in episodes and new.text in episodes[new.id].text:
-                yield Comparison(old, new, is_nearest=other is near[0])
+            if other.id in episodes and own.text in episode.text:
+                yield Comparison(Excerpt(*other[:5]), own, is_nearest=other is near[0])
 
 
 async def _decide_nominations(change: Change, open_: Sequence[Update], compared: Compared) -> None:
@@ -139,12 +144,12 @@ async def _replace(
     stale = {
         (u.old_id, u.old_quote, u.new_id, u.status): u
         for u in before
-        if max(u.old_id, u.new_id) in ids and not u.asserted and u.status not in _RULE_STATUSES
+        if u.new_id in ids and not u.asserted and u.status not in _RULE_STATUSES
     }
     wanted = {
         (each.old.id, each.old.quote or "", each.new.id, str(each.status)): each
         for each in found
-        if max(each.old.id, each.new.id) in ids
+        if each.new.id in ids
         and not any(
             (u.old_id, u.new_id) == (each.old.id, each.new.id)
             and overlap(u.old_quote, each.old.quote or "")
