@@ -1,10 +1,14 @@
 """The local judge: a small cross-encoder with Stash's own adapter, which `training/` makes."""
 
+import asyncio
+import os
 import threading
 import time
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,6 +25,9 @@ MAX_TOKENS = 128
 LABELS = ("none", "rule", "preference", "health", "identity")
 _RETRY_SECONDS = 300
 
+Given = TypeVar("Given")
+Found = TypeVar("Found")
+
 
 class Judge:
     """It reads English. Its verdicts block, and raise SetupError if it cannot be downloaded."""
@@ -29,6 +36,12 @@ class Judge:
         self._cache = cache
         self._loading: Future[OnnxModel] | None = None
         self._retry_at = 0.0
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 2), "judge")
+
+    async def each(self, read: Callable[[Given], Found], given: Iterable[Given]) -> list[Found]:
+        """Run a function that asks for verdicts, on two texts at a time."""
+        loop = asyncio.get_running_loop()
+        return await asyncio.gather(*(loop.run_in_executor(self._threads, read, g) for g in given))
 
     def start_loading(self) -> Future[OnnxModel]:
         """Download, convert and load the model in a thread that does not hold up an exit."""
@@ -46,7 +59,9 @@ class Judge:
         loading.set_running_or_notify_cancel()
         try:
             folder = converted(BASE, self._cache, ADAPTER)
-            loading.set_result(OnnxModel(folder, WEIGHTS, MAX_TOKENS))
+            model = OnnxModel(folder, WEIGHTS, MAX_TOKENS, threads=1)
+            model.tokenizer.encode("")  # It loads on first use, which two threads might both be.
+            loading.set_result(model)
         except Exception as error:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             loading.set_exception(error)

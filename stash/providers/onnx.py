@@ -45,14 +45,14 @@ def download(repository: str, name: str, folder: Path) -> None:
 
 
 class OnnxModel:
-    """Safe to call from several threads. A call uses up to two cores, and none when idle."""
+    """Safe to call from several threads. A call uses up to `threads` cores, and none when idle."""
 
-    def __init__(self, folder: Path, weights: str, max_tokens: int) -> None:
+    def __init__(self, folder: Path, weights: str, max_tokens: int, threads: int = 2) -> None:
         import onnxruntime
 
         self._folder, self._max_tokens = folder, max_tokens
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(os.cpu_count() or 1, 2)
+        options.intra_op_num_threads = min(os.cpu_count() or 1, threads)
         # A helper that spins would take the core from PostgreSQL and from other calls.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # It would keep a plan of memory for every input length that it has seen.

@@ -1,6 +1,6 @@
 """How likely two texts are to be about the same thing, and which of their sentences are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from stash.domain.sentences import Sentence, split_sentences
 from stash.providers.local_embedder import DIMENSIONS, LocalEmbedder
+from stash.providers.onnx import Floats
 from stash.recall.passages import Passage
 from stash.recall.terms import terms
 
@@ -45,25 +46,33 @@ def embedder(local: LocalEmbedder) -> Embed:
     return embed
 
 
-def likeness(old_tokens: bytes, new_tokens: bytes, cosine: float) -> float:
-    """The mean of the texts' cosine, of how well all words match, and of the best few words."""
-    old, new = (
-        np.frombuffer(tokens, np.uint64).reshape(-1, DIMENSIONS // 64)
-        for tokens in (old_tokens, new_tokens)
-    )
-    if not (len(old) and len(new)):
-        return cosine
-    differing = np.bitwise_count(new[:, None] ^ old).sum(axis=2)
+def likeness(others: Sequence[bytes], tokens: bytes, cosines: Sequence[float]) -> list[float]:
+    """For each other text, the mean of its cosine, how well all words match, and the best few.
+
+    A text's tokens are the packed signs of their vectors.
+    """
+    own = _signs(tokens)
+    counts = np.array([len(other) for other in others]) // (DIMENSIONS // 8)
+    if not (len(own) and counts.all()):
+        return list(cosines)
+    starts = counts.cumsum() - counts
     # The share of signs in which two vectors differ estimates the angle between them.
-    of_new, of_old = (np.cos(differing.min(axis=axis) * (np.pi / DIMENSIONS)) for axis in (1, 0))
-    best = np.sort(of_new)[-_BEST_WORDS:]
-    return float(cosine + (of_new.mean() + of_old.mean()) / 2 + best.mean()) / 3
+    differing = (1 - _signs(b"".join(others)) @ own.T / DIMENSIONS) / 2
+    of_own = np.cos(np.pi * np.minimum.reduceat(differing, starts))
+    of_others = np.add.reduceat(np.cos(np.pi * differing.min(axis=1)), starts) / counts
+    best = np.sort(of_own)[:, -_BEST_WORDS:].mean(axis=1)
+    return [*map(float, (cosines + (of_own.mean(axis=1) + of_others) / 2 + best) / 3)]
+
+
+def _signs(tokens: bytes) -> Floats:
+    bits = np.unpackbits(np.frombuffer(tokens, np.uint8)).view(np.int8)
+    return (2 * bits - 1).astype(np.float32).reshape(-1, DIMENSIONS)
 
 
 def between(old: Passage, new: Passage) -> float:
     assert old.vector is not None
     assert new.vector is not None
-    return likeness(old.tokens or b"", new.tokens or b"", float(old.vector @ new.vector))
+    return likeness([old.tokens or b""], new.tokens or b"", [float(old.vector @ new.vector)])[0]
 
 
 def statements(text: str) -> list[Sentence]:

@@ -38,13 +38,18 @@ async def fetch(
 
 def rank(rows: Sequence[Row], *, older: bool = True) -> dict[tuple[int, int], list[Related]]:
     """By episode and start of passage, the older or newer notes near it, nearest first."""
-    found: dict[tuple[int, int], list[Related]] = defaultdict(list)
-    for row in (row for row in rows if row["is_older"] == older):
-        alike = likeness(row["other_tokens"], row["tokens"], row["cosine"])
-        if alike >= NEAR and is_trusted(row["other_role"]):
-            other = (row[f"other_{name}"] for name in _COLUMNS)
-            found[row["id"], row["start"]].append(Related._make([*other, alike]))
-    return {
-        key: sorted(near, key=attrgetter("likeness", "occurred_at", "id"), reverse=True)
-        for key, near in found.items()
-    }
+    by_passage: dict[tuple[int, int], list[Row]] = defaultdict(list)
+    for row in rows:
+        if row["is_older"] == older and is_trusted(row["other_role"]):
+            by_passage[row["id"], row["start"]].append(row)
+    return {passage: _nearest_first(others) for passage, others in by_passage.items()}
+
+
+def _nearest_first(rows: Sequence[Row]) -> list[Related]:
+    tokens, cosines = ([row[name] for row in rows] for name in ("other_tokens", "cosine"))
+    near = [
+        Related._make([*(row[f"other_{name}"] for name in _COLUMNS), alike])
+        for row, alike in zip(rows, likeness(tokens, rows[0]["tokens"], cosines), strict=True)
+        if alike >= NEAR
+    ]
+    return sorted(near, key=attrgetter("likeness", "occurred_at", "id"), reverse=True)

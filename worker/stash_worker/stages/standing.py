@@ -39,7 +39,9 @@ async def _think(reasoner: Reasoner, batch: Batch) -> Plan:
     if isinstance(reasoner, Marker):
         origin, marking = reasoner.origin, await reasoner.mark(said)
     else:
-        origin, marking = _ORIGIN, await asyncio.to_thread(_classify, batch.runtime.judge, said)
+        judge = batch.runtime.judge
+        found = await judge.each(partial(_classify, judge), (source for source, _ in said))
+        origin, marking = _ORIGIN, Marking([each for each in found if each])
 
     async def write(change: Change) -> Counts:
         kept = set(await standing.put(change, marking.found, origin))
@@ -65,17 +67,15 @@ def _own_sentences(episodes: Sequence[Episode]) -> list[Said]:
     ]
 
 
-def _classify(judge: Judge, said: Sequence[Said]) -> Marking:
-    found = []
-    for source, _ in said:
-        text = source.quote or ""
-        # The classifier cannot read other scripts, and would only guess.
-        if 2 * len(text.encode("ascii", "ignore")) < len(text):
-            continue
-        odds = judge.classify(text)
-        if (weight := 1 - odds.pop("none")) >= LEAST_WEIGHT:
-            found.append(Standing(source, max(odds, key=odds.__getitem__), weight))
-    return Marking(found)
+def _classify(judge: Judge, source: Source) -> Standing | None:
+    text = source.quote or ""
+    # The classifier cannot read other scripts, and would only guess.
+    if 2 * len(text.encode("ascii", "ignore")) < len(text):
+        return None
+    odds = judge.classify(text)
+    weight = 1 - odds.pop("none")
+    is_standing = weight >= LEAST_WEIGHT
+    return Standing(source, max(odds, key=odds.__getitem__), weight) if is_standing else None
 
 
 async def _index(batch: Batch) -> Plan:

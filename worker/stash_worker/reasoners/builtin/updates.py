@@ -1,10 +1,11 @@
 """The local judge's findings. It only guesses, so they retire nothing by themselves."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from stash.domain.english import is_english
 from stash.domain.records import Source
+from stash.domain.remarks import is_remark
 from stash.domain.updates import Status
 from stash.providers.judge import Judge
 from stash.recall import likeness
@@ -20,8 +21,9 @@ AGREES, OF_NEAREST, OF_OTHERS = 0.3, 0.5, 0.9
 
 async def compare(runtime: Runtime, comparisons: Sequence[Comparison]) -> Compared:
     embed = likeness.embedder(runtime.index.local)
-    findings = (found for each in comparisons for found in _findings(runtime.judge, embed, each))
-    return Compared(await asyncio.to_thread(list, findings), ORIGIN)
+    judge = runtime.judge
+    found = await judge.each(lambda pair: list(_findings(judge, embed, pair)), comparisons)
+    return Compared(list(chain.from_iterable(found)), ORIGIN)
 
 
 def _findings(judge: Judge, embed: likeness.Embed, pair: Comparison) -> Iterator[Outdating]:
@@ -37,7 +39,9 @@ def _findings(judge: Judge, embed: likeness.Embed, pair: Comparison) -> Iterator
         # What two people each say of themselves does not clash.
         if old.speaker != new.speaker and _is_personal(was.text) and old.speaker and new.speaker:
             continue
-        if was.text != now.text and (chance := judge.outdates(was.text, context)) >= needed:
+        if was.text == now.text or is_remark(was.text):
+            continue
+        if (chance := judge.outdates(was.text, context)) >= needed:
             yield Outdating(
                 pair,
                 Source(old.id, was.text, old.start + was.start),
