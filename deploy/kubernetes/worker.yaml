@@ -49,7 +49,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 3
           resources:
-            requests: { cpu: 250m, memory: 256Mi }
+            requests: { cpu: 250m, memory: 400Mi }
             limits: { memory: 768Mi }
           securityContext:
             allowPrivilegeEscalation: false

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -29,6 +30,12 @@ Given = TypeVar("Given")
 Found = TypeVar("Found")
 
 
+def _give_way() -> None:
+    """The judge can wait while a server needs the cores. Only Linux has a priority per thread."""
+    if sys.platform == "linux":
+        os.nice(15)
+
+
 class Judge:
     """It reads English. Its verdicts block, and raise SetupError if it cannot be downloaded."""
 
@@ -36,7 +43,7 @@ class Judge:
         self._cache = cache
         self._loading: Future[OnnxModel] | None = None
         self._retry_at = 0.0
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 2), "judge")
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 2), "judge", _give_way)
 
     async def each(self, read: Callable[[Given], Found], given: Iterable[Given]) -> list[Found]:
         """Run a function that asks for verdicts, on two texts at a time."""
